@@ -1,0 +1,57 @@
+/* The amd back end, device side. */
+#pragma once
+
+#include <hip/hip_runtime.h>
+
+namespace hm
+{
+/* GFX9 (CDNA) has 64 lanes; RDNA compiles for 32. */
+__device__ constexpr int wave_size()
+{
+#if defined(__GFX9__) || defined(__gfx900__) || defined(__gfx906__) || defined(__gfx908__) || defined(__gfx90a__)
+  return 64;
+#else
+  return 32;
+#endif
+}
+
+template <class T>
+__device__ inline T shuffle_xor(T value, int mask)
+{
+  return __shfl_xor(value, mask);
+}
+
+/* Lanes run in step, so only the compiler and the memory order need telling. */
+__device__ inline void wave_barrier()
+{
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+
+template <class T>
+__device__ inline T load_once(const T *address)
+{
+  return __builtin_nontemporal_load(address);
+}
+
+template <class T>
+__device__ inline T load_fresh(const T *address)
+{
+  return __hip_atomic_load(address, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+template <class T>
+__device__ inline void store_fresh(T *address, T value)
+{
+  __hip_atomic_store(address, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+__device__ inline void pause() { __builtin_amdgcn_s_sleep(1); }
+
+__device__ inline void *dynamic_shared()
+{
+  extern __shared__ double2 shared_words[];
+  return shared_words;
+}
+} // namespace hm

@@ -1,0 +1,37 @@
+/* What the parts of the emulator share. */
+#pragma once
+
+#include "backend.h"
+
+#include <functional>
+
+namespace hm::emu
+{
+struct Index {
+  unsigned x;
+};
+extern Index thread_index, block_index, block_size, grid_size;
+extern int wavefront;
+extern long live_objects;
+
+/* Sets the error that hipGetLastError() reports, and returns it. */
+hipError_t fail(hipError_t error);
+bool fault_strikes();
+[[noreturn]] void die(const char *why);
+
+void enqueue(hipStream_t stream, std::function<void()> work);
+
+/* Device memory is readable only while queued work runs. */
+void open_memory(bool open);
+bool inside_one_block(const void *pointer, size_t bytes);
+
+void launch(unsigned blocks, unsigned threads, size_t shared_bytes, hipStream_t stream, std::function<void()> kernel);
+void release_fibers();
+
+/* For the running kernel thread. */
+void block_barrier();
+void wave_barrier();
+void yield();
+uint64_t exchange(uint64_t mine, int lane_mask);
+void *dynamic_shared();
+} // namespace hm::emu

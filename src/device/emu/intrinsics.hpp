@@ -1,0 +1,77 @@
+/* The emu back end, device side. One block runs at a time, so a static variable serves as shared memory. */
+#pragma once
+
+#include "emulator.hpp"
+
+#include <cmath>
+#include <cstring>
+
+// NOLINTBEGIN(bugprone-reserved-identifier): these are HIP's names
+#define __global__
+#define __device__
+#define __host__
+#define __shared__ static
+#define __forceinline__ inline
+#define __launch_bounds__(...)
+#define threadIdx hm::emu::thread_index
+#define blockIdx hm::emu::block_index
+#define blockDim hm::emu::block_size
+#define gridDim hm::emu::grid_size
+#define hipLaunchKernelGGL(kernel, grid, block, shared, stream, ...)                                                   \
+  hm::emu::launch(grid, block, shared, stream, hm::emu::bind(kernel, __VA_ARGS__))
+
+inline void __syncthreads() { hm::emu::block_barrier(); }
+inline void __threadfence() {}
+inline void __threadfence_system() {}
+inline int __popcll(unsigned long long bits) { return __builtin_popcountll(bits); }
+// NOLINTEND(bugprone-reserved-identifier)
+
+inline unsigned atomicAdd(unsigned *address, unsigned value)
+{
+  const unsigned old = *address;
+  *address = old + value;
+  return old;
+}
+
+namespace hm
+{
+namespace emu
+{
+template <class Kernel, class... Arguments>
+auto bind(Kernel kernel, Arguments... arguments)
+{
+  return [=] { kernel(arguments...); };
+}
+} // namespace emu
+
+using emu::dynamic_shared;
+using emu::wave_barrier;
+inline int wave_size() { return emu::wavefront; }
+
+template <class T>
+T shuffle_xor(T value, int mask)
+{
+  uint64_t bits = 0;
+  memcpy(&bits, &value, sizeof value);
+  bits = emu::exchange(bits, mask);
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+template <class T>
+T load_once(const T *address)
+{
+  return *address;
+}
+template <class T>
+T load_fresh(const T *address)
+{
+  return *address;
+}
+template <class T>
+void store_fresh(T *address, T value)
+{
+  *address = value;
+}
+inline void pause() { emu::yield(); }
+} // namespace hm

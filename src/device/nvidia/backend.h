@@ -1,0 +1,90 @@
+/* The nvidia back end, host side: the HIP and hipSPARSE names in use, mapped to CUDA and cuSPARSE. */
+#pragma once
+
+#include <cuda_runtime_api.h>
+#include <cusparse.h>
+
+#define HM_BACKEND_NAME "nvidia"
+#define HM_BACKEND_RUNS_ALONE 1
+#define HM_BACKEND_RECYCLE(data, bytes, stream) ((void)0)
+#define HM_PINNED_FLAGS cudaHostAllocMapped
+#define HM_COLUMN_MAJOR CUSPARSE_ORDER_COL
+
+typedef struct cudaDeviceProp hipDeviceProp_t;
+#define hipErrorOutOfMemory cudaErrorMemoryAllocation
+#define hipHostMalloc cudaHostAlloc
+#define hipHostFree cudaFreeHost
+#define hipError_t cudaError_t
+#define hipStream_t cudaStream_t
+#define hipEvent_t cudaEvent_t
+#define hipSuccess cudaSuccess
+#define hipErrorNotReady cudaErrorNotReady
+#define hipGetLastError cudaGetLastError
+#define hipGetErrorString cudaGetErrorString
+#define hipGetDeviceCount cudaGetDeviceCount
+#define hipSetDevice cudaSetDevice
+#define hipGetDeviceProperties cudaGetDeviceProperties
+#define hipDeviceSynchronize cudaDeviceSynchronize
+#define hipStreamCreate cudaStreamCreate
+#define hipStreamCreateWithFlags cudaStreamCreateWithFlags
+#define hipStreamNonBlocking cudaStreamNonBlocking
+#define hipStreamDestroy cudaStreamDestroy
+#define hipStreamSynchronize cudaStreamSynchronize
+#define hipStreamQuery cudaStreamQuery
+#define hipStreamWaitEvent cudaStreamWaitEvent
+#define hipEventCreate cudaEventCreate
+#define hipEventCreateWithFlags cudaEventCreateWithFlags
+#define hipEventDisableTiming cudaEventDisableTiming
+#define hipEventDestroy cudaEventDestroy
+#define hipEventRecord cudaEventRecord
+#define hipEventSynchronize cudaEventSynchronize
+#define hipEventElapsedTime cudaEventElapsedTime
+#define hipMalloc cudaMalloc
+#define hipFree cudaFree
+#define hipMemGetInfo cudaMemGetInfo
+#define hipMemcpy cudaMemcpy
+#define hipMemcpyAsync cudaMemcpyAsync
+#define hipMemsetAsync cudaMemsetAsync
+#define hipMemcpyHostToDevice cudaMemcpyHostToDevice
+#define hipMemcpyDeviceToHost cudaMemcpyDeviceToHost
+#define hipMemcpyDeviceToDevice cudaMemcpyDeviceToDevice
+
+#define HIP_R_32F CUDA_R_32F
+#define HIP_R_64F CUDA_R_64F
+#define HIP_C_32F CUDA_C_32F
+#define HIP_C_64F CUDA_C_64F
+#define hipsparseHandle_t cusparseHandle_t
+#define hipsparseStatus_t cusparseStatus_t
+#define hipsparseOperation_t cusparseOperation_t
+#define hipsparseSpMatDescr_t cusparseSpMatDescr_t
+#define hipsparseDnVecDescr_t cusparseDnVecDescr_t
+#define hipsparseDnMatDescr_t cusparseDnMatDescr_t
+#define hipsparseSpMVAlg_t cusparseSpMVAlg_t
+#define hipsparseSpMMAlg_t cusparseSpMMAlg_t
+#define hipsparseCreate cusparseCreate
+#define hipsparseDestroy cusparseDestroy
+#define hipsparseSetStream cusparseSetStream
+#define hipsparseCreateCsr cusparseCreateCsr
+#define hipsparseCreateSlicedEll cusparseCreateSlicedEll
+#define hipsparseDestroySpMat cusparseDestroySpMat
+#define hipsparseCreateDnVec cusparseCreateDnVec
+#define hipsparseDnVecSetValues cusparseDnVecSetValues
+#define hipsparseDestroyDnVec cusparseDestroyDnVec
+#define hipsparseCreateDnMat cusparseCreateDnMat
+#define hipsparseDestroyDnMat cusparseDestroyDnMat
+#define hipsparseSpMV_bufferSize cusparseSpMV_bufferSize
+#define hipsparseSpMV_preprocess cusparseSpMV_preprocess
+#define hipsparseSpMV cusparseSpMV
+#define hipsparseSpMM_bufferSize cusparseSpMM_bufferSize
+#define hipsparseSpMM cusparseSpMM
+#define HIPSPARSE_STATUS_SUCCESS CUSPARSE_STATUS_SUCCESS
+#define HIPSPARSE_OPERATION_NON_TRANSPOSE CUSPARSE_OPERATION_NON_TRANSPOSE
+#define HIPSPARSE_INDEX_32I CUSPARSE_INDEX_32I
+#define HIPSPARSE_INDEX_BASE_ZERO CUSPARSE_INDEX_BASE_ZERO
+#define HIPSPARSE_SPMV_ALG_DEFAULT CUSPARSE_SPMV_ALG_DEFAULT
+#define HIPSPARSE_SPMV_CSR_ALG1 CUSPARSE_SPMV_CSR_ALG1
+#define HIPSPARSE_SPMV_CSR_ALG2 CUSPARSE_SPMV_CSR_ALG2
+#define HIPSPARSE_SPMV_SELL_ALG1 CUSPARSE_SPMV_SELL_ALG1
+#define HIPSPARSE_SPMM_ALG_DEFAULT CUSPARSE_SPMM_ALG_DEFAULT
+#define HIPSPARSE_SPMM_CSR_ALG1 CUSPARSE_SPMM_CSR_ALG1
+#define HIPSPARSE_SPMM_CSR_ALG2 CUSPARSE_SPMM_CSR_ALG2

@@ -1,0 +1,42 @@
+/* The nvidia back end, device side. */
+#pragma once
+
+#include "backend.h"
+
+#include <cuda_runtime.h>
+
+#define hipLaunchKernelGGL(kernel, grid, block, shared, stream, ...)                                                   \
+  kernel<<<grid, block, shared, stream>>>(__VA_ARGS__)
+
+namespace hm
+{
+__device__ constexpr int wave_size() { return 32; }
+template <class T>
+__device__ inline T shuffle_xor(T value, int mask)
+{
+  return __shfl_xor_sync(~0U, value, mask);
+}
+__device__ inline void wave_barrier() { __syncwarp(); }
+template <class T>
+__device__ inline T load_once(const T *address)
+{
+  return __ldcs(address);
+}
+template <class T>
+__device__ inline T load_fresh(const T *address)
+{
+  return *static_cast<const volatile T *>(address);
+}
+template <class T>
+__device__ inline void store_fresh(T *address, T value)
+{
+  *static_cast<volatile T *>(address) = value;
+}
+__device__ inline void pause() {}
+
+__device__ inline void *dynamic_shared()
+{
+  extern __shared__ double2 shared_words[];
+  return shared_words;
+}
+} // namespace hm
