@@ -1,0 +1,221 @@
+/* VecScatter on the device, which ASM, fieldsplit and DMGlobalToLocal() rest on.
+
+   VecScatterBegin() asks both vectors for their arrays and hands those to its PetscSF; a device pointer would crash
+   it, and a host pointer costs the whole vector. But it has the vectors write the pointers into the PetscSF itself,
+   so the address tells them who is asking. They answer a scatter with a placeholder, and the PetscSF, whose ops are
+   wrapped here, finds the vectors behind it. Any other caller gets the host array. */
+#include "address_map.h"
+#include "exchange.h"
+#include "vec_impl.h"
+
+#include <petsc/private/sfimpl.h>
+
+typedef struct {
+  HmExchange *exchange;
+  Vec from, to; /* of the scatter under way; NULL for a vector that is not ours */
+  HmMove move;
+  PetscBool own_exchange;
+  PetscInt block;
+  PetscErrorCode error;
+} Scatter;
+
+static PetscHmAddressMap scatters;
+static PetscErrorCode (*create_parent)(PetscSF);
+static struct _PetscSFOps parent;
+static PetscScalar placeholder;
+static Vec claimed_from, claimed_to;
+
+static PetscBool IsScatterField(const void *field, size_t offset)
+{
+  return HmFind(scatters, (uintptr_t)field - offset) ? PETSC_TRUE : PETSC_FALSE;
+}
+static PetscBool IsSource(const void *field) { return IsScatterField(field, offsetof(struct _p_PetscSF, vscat.xdata)); }
+static PetscBool IsTarget(const void *field) { return IsScatterField(field, offsetof(struct _p_PetscSF, vscat.ydata)); }
+
+static PetscErrorCode GetArrayReadAndMemType(Vec v, const PetscScalar **array, PetscMemType *type)
+{
+  if (type) *type = PETSC_MEMTYPE_HOST;
+  if (!IsSource(array)) return VecGetArrayRead(v, array);
+  claimed_from = v;
+  *array = &placeholder;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode GetArrayAndMemType(Vec v, PetscScalar **array, PetscMemType *type)
+{
+  if (type) *type = PETSC_MEMTYPE_HOST;
+  if (!IsTarget(array)) return VecGetArray(v, array);
+  claimed_to = v;
+  *array = &placeholder;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode RestoreArrayAndMemType(Vec v, PetscScalar **array)
+{
+  return IsTarget(array) ? PETSC_SUCCESS : HmVecDistrustDevice(v);
+}
+
+void HmVecSetScatterOps(struct _VecOps *ops)
+{
+  ops->getarrayreadandmemtype = GetArrayReadAndMemType;
+  ops->getarrayandmemtype = GetArrayAndMemType;
+  ops->restorearrayandmemtype = RestoreArrayAndMemType;
+}
+
+static PetscBool IsParallel(Vec v) { return v && v->map->size > 1 ? PETSC_TRUE : PETSC_FALSE; }
+
+/* Every rank must come to the same answer, so in parallel it may depend on types but not on where entries are. */
+static PetscErrorCode ChooseWay(PetscSF sf, Scatter *s)
+{
+  PetscBool source_on_device = PETSC_FALSE;
+  PetscMPIInt ranks;
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)sf), &ranks));
+  if (s->from) PetscCall(HmVecIsCurrent(s->from, HM_DEVICE, &source_on_device));
+  const PetscBool wanted = ranks > 1 ? IsParallel(s->from) || IsParallel(s->to) : source_on_device && s->to;
+  /* VecScatterRemap() changes the graph without notice, and marks that only by forgetting the length. */
+  s->own_exchange = wanted && s->from != s->to && sf->vscat.from_n >= 0 ? PETSC_TRUE : PETSC_FALSE;
+  s->move.from_device = s->move.to_device = PETSC_FALSE;
+  if (!s->own_exchange) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!s->exchange) PetscCall(HmExchangeCreate(sf, s->block, &s->exchange));
+  if (HmExchangeHasLocalPart(s->exchange)) {
+    s->move.from_device = s->move.to_device = source_on_device && s->to ? PETSC_TRUE : PETSC_FALSE;
+  } else {
+    s->move.from_device = source_on_device;
+    if (s->to) PetscCall(HmVecIsCurrent(s->to, HM_DEVICE, &s->move.to_device));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FetchArrays(Scatter *s)
+{
+  HmMove *move = &s->move;
+  PetscBool overwritten = PETSC_FALSE;
+  PetscFunctionBegin;
+  if (s->from)
+    PetscCall(HmVecEntries(s->from, move->from_device ? HM_DEVICE : HM_HOST, HM_READ, (PetscScalar **)&move->from));
+  if (!s->to) PetscFunctionReturn(PETSC_SUCCESS);
+  if (move->to_device && move->join == HM_REPLACE)
+    PetscCall(HmExchangeCovers(s->exchange, move->direction, s->to->map->n, &overwritten));
+  PetscCall(
+      HmVecEntries(s->to, move->to_device ? HM_DEVICE : HM_HOST, overwritten ? HM_WRITE : HM_READ_WRITE, &move->to));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ParentBegin(PetscSF sf, HmDirection direction, MPI_Datatype unit, PetscMemType from_type,
+                                  const void *from, PetscMemType to_type, void *to, MPI_Op op)
+{
+  return (direction == HM_TO_LEAVES ? parent.BcastBegin : parent.ReduceBegin)(sf, unit, from_type, from, to_type, to,
+                                                                              op);
+}
+
+static PetscErrorCode Begin(PetscSF sf, HmDirection direction, MPI_Datatype unit, PetscMemType from_type,
+                            const void *from, PetscMemType to_type, void *to, MPI_Op op)
+{
+  Scatter *s = HmFind(scatters, (uintptr_t)sf);
+  int unit_bytes;
+  PetscFunctionBegin;
+  if (from != &placeholder && to != &placeholder)
+    PetscFunctionReturn(ParentBegin(sf, direction, unit, from_type, from, to_type, to, op));
+  PetscCallMPI(MPI_Type_size(unit, &unit_bytes));
+  s->block = unit_bytes / (int)sizeof(PetscScalar);
+  s->from = from == &placeholder ? claimed_from : NULL;
+  s->to = to == &placeholder ? claimed_to : NULL;
+  s->move = (HmMove){.direction = direction, .from = from, .to = to};
+  s->move.join = op == MPI_REPLACE ? HM_REPLACE
+                 : op == MPIU_SUM  ? HM_ADD
+                 : op == MPIU_MAX  ? HM_KEEP_LARGER
+                                   : HM_KEEP_SMALLER;
+  PetscCall(ChooseWay(sf, s));
+  PetscErrorCode error = FetchArrays(s);
+  if (!s->own_exchange)
+    PetscFunctionReturn(error ? error
+                              : ParentBegin(sf, direction, unit, from_type, s->move.from, to_type, s->move.to, op));
+  if (!error) error = HmExchangePack(s->exchange, &s->move);
+  /* An error is kept for VecScatterEnd(), which also unlocks the vectors. */
+  s->error = HmExchangeSend(s->exchange, direction, error);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode End(PetscSF sf, HmDirection direction, MPI_Datatype unit, const void *from, void *to, MPI_Op op)
+{
+  PetscErrorCode (*const parent_end)(PetscSF, MPI_Datatype, const void *, void *, MPI_Op) =
+      direction == HM_TO_LEAVES ? parent.BcastEnd : parent.ReduceEnd;
+  const Scatter *s = HmFind(scatters, (uintptr_t)sf);
+  PetscFunctionBegin;
+  if (from != &placeholder && to != &placeholder) PetscFunctionReturn(parent_end(sf, unit, from, to, op));
+  PetscCall(s->own_exchange ? HmExchangeUnpack(s->exchange, &s->move, s->error)
+                            : parent_end(sf, unit, s->move.from, s->move.to, op));
+  if (s->to) PetscCall(HmVecWritten(s->to, s->move.to_device ? HM_DEVICE : HM_HOST));
+  if (!s->move.from_device && !s->move.to_device) PetscFunctionReturn(PETSC_SUCCESS);
+  HmCount(HM_COUNT_SCATTER);
+  PetscCall(HmOperationDone(0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode BcastBegin(PetscSF sf, MPI_Datatype unit, PetscMemType from_type, const void *from,
+                                 PetscMemType to_type, void *to, MPI_Op op)
+{
+  return Begin(sf, HM_TO_LEAVES, unit, from_type, from, to_type, to, op);
+}
+
+static PetscErrorCode ReduceBegin(PetscSF sf, MPI_Datatype unit, PetscMemType from_type, const void *from,
+                                  PetscMemType to_type, void *to, MPI_Op op)
+{
+  return Begin(sf, HM_TO_ROOTS, unit, from_type, from, to_type, to, op);
+}
+
+static PetscErrorCode BcastEnd(PetscSF sf, MPI_Datatype unit, const void *from, void *to, MPI_Op op)
+{
+  return End(sf, HM_TO_LEAVES, unit, from, to, op);
+}
+static PetscErrorCode ReduceEnd(PetscSF sf, MPI_Datatype unit, const void *from, void *to, MPI_Op op)
+{
+  return End(sf, HM_TO_ROOTS, unit, from, to, op);
+}
+
+static PetscErrorCode Reset(PetscSF sf)
+{
+  Scatter *s = HmFind(scatters, (uintptr_t)sf);
+  PetscFunctionBegin;
+  if (s) PetscCall(HmExchangeDestroy(&s->exchange));
+  PetscCall(parent.Reset(sf));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Destroy(PetscSF sf)
+{
+  Scatter *s = HmFind(scatters, (uintptr_t)sf);
+  PetscFunctionBegin;
+  PetscCall(HmRemember(&scatters, (uintptr_t)sf, NULL));
+  PetscCall(HmExchangeDestroy(&s->exchange));
+  PetscCall(PetscFree(s));
+  PetscCall(parent.Destroy(sf));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Create(PetscSF sf)
+{
+  Scatter *s;
+  PetscFunctionBegin;
+  PetscCall(create_parent(sf));
+  parent = *sf->ops;
+  sf->ops->BcastBegin = BcastBegin;
+  sf->ops->BcastEnd = BcastEnd;
+  sf->ops->ReduceBegin = ReduceBegin;
+  sf->ops->ReduceEnd = ReduceEnd;
+  sf->ops->Reset = Reset;
+  sf->ops->Destroy = Destroy;
+  PetscCall(PetscNew(&s));
+  PetscCall(HmRemember(&scatters, (uintptr_t)sf, s));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmScatterRegister(void)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscSFInitializePackage());
+  PetscCall(PetscFunctionListFind(PetscSFList, PETSCSFBASIC, &create_parent));
+  PetscCall(PetscSFRegister(PETSCSFBASIC, Create));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

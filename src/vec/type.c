@@ -1,0 +1,145 @@
+/* Creating, duplicating and destroying our vectors, and the names hip, seqhip and mpihip. */
+#include "vec_impl.h"
+
+#define KEPT_ENTRIES "HipmatKeptEntries"
+
+typedef PetscErrorCode (*Constructor)(Vec);
+enum { SEQUENTIAL, PARALLEL };
+static struct _VecOps parents[2];
+
+static int KindOf(Vec v) { return ((PetscObject)v)->type_name[0] == 'm' ? PARALLEL : SEQUENTIAL; }
+const struct _VecOps *HmVecParent(Vec v) { return parents + KindOf(v); }
+
+/* The object keeps its parent's name, so PETSc takes a second VecSetType(v, VECHIP) for a change of type. Before 3.20
+   that drops the entries; they wait for the constructor instead. */
+static PetscErrorCode KeepEntries(Vec v)
+{
+  PetscScalar *entries, *kept;
+  PetscFunctionBegin;
+  PetscCall(HmVecEntries(v, HM_HOST, HM_READ, &entries));
+  PetscCall(PetscMalloc1(v->map->n, &kept));
+  PetscCall(PetscArraycpy(kept, entries, v->map->n));
+  PetscCall(HmAttach((PetscObject)v, KEPT_ENTRIES, kept, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode RecoverEntries(Vec v)
+{
+  PetscScalar *entries, *kept;
+  PetscFunctionBegin;
+  PetscCall(HmAttached((PetscObject)v, KEPT_ENTRIES, &kept));
+  if (!kept) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(VecGetArrayWrite(v, &entries));
+  PetscCall(PetscArraycpy(entries, kept, v->map->n));
+  PetscCall(VecRestoreArrayWrite(v, &entries));
+  PetscCall(PetscObjectCompose((PetscObject)v, KEPT_ENTRIES, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Destroy(Vec v)
+{
+  PetscFunctionBegin;
+  if (HM_SET_TYPE_DROPS_ENTRIES && ((PetscObject)v)->refct > 0 && v->offloadmask != PETSC_OFFLOAD_UNALLOCATED)
+    PetscCall(KeepEntries(v));
+  PetscCall(HmVecDropState(v));
+  PetscCall(HmVecParent(v)->destroy(v));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Construct(Vec v, int kind);
+
+static PetscErrorCode Duplicate(Vec v, Vec *copy)
+{
+  PetscFunctionBegin;
+  PetscCall(VecCreate(PetscObjectComm((PetscObject)v), copy));
+  PetscCall(PetscLayoutReference(v->map, &(*copy)->map));
+  PetscCall(Construct(*copy, KindOf(v)));
+  *(*copy)->ops = *v->ops; /* with the viewer and loader of a DM */
+  (*copy)->stash.donotstash = v->stash.donotstash;
+  (*copy)->stash.ignorenegidx = v->stash.ignorenegidx;
+  (*copy)->bstash.bs = v->bstash.bs;
+  PetscCall(PetscObjectListDuplicate(((PetscObject)v)->olist, &((PetscObject)*copy)->olist));
+  PetscCall(PetscFunctionListDuplicate(((PetscObject)v)->qlist, &((PetscObject)*copy)->qlist));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The parent's version makes one host block for all of them. */
+static PetscErrorCode DuplicateVecs(Vec v, PetscInt count, Vec *copies[])
+{
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(count, copies));
+  for (PetscInt i = 0; i < count; i++) PetscCall(VecDuplicate(v, *copies + i));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmVecAdopt(Vec v)
+{
+  struct _VecOps *parent = parents + KindOf(v);
+  PetscFunctionBegin;
+  if (!parent->destroy) *parent = *v->ops;
+  v->ops->destroy = Destroy;
+  v->ops->duplicate = Duplicate;
+  v->ops->duplicatevecs = DuplicateVecs;
+  HmVecSetArrayOps(v->ops);
+  HmVecSetArithmeticOps(v->ops);
+  HmVecSetReductionOps(v->ops);
+  HmVecSetPartOps(v->ops);
+  HmVecSetScatterOps(v->ops);
+  v->offloadmask = PETSC_OFFLOAD_UNALLOCATED;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The parent is shown an empty layout, so that it allocates no host array. */
+static PetscErrorCode Construct(Vec v, int kind)
+{
+  PetscLayout layout = v->map;
+  Constructor parent;
+  PetscFunctionBegin;
+  PetscCall(PetscFunctionListFind(VecList, kind == PARALLEL ? VECMPI : VECSEQ, &parent));
+  PetscCall(PetscLayoutSetUp(layout));
+  PetscCall(PetscLayoutCreateFromSizes(PETSC_COMM_SELF, 0, 0, PetscAbs(layout->bs), &v->map));
+  const PetscErrorCode error = parent(v);
+  PetscCall(PetscLayoutDestroy(&v->map));
+  v->map = layout;
+  PetscCall(error);
+  PetscCall(v->ops->replacearray(v, NULL));
+  PetscCall(HmVecAdopt(v));
+  PetscCall(RecoverEntries(v));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* In a PETSc with CUDA, our names stand for its own device vectors. */
+static PetscErrorCode Create(Vec v, int kind)
+{
+  Constructor native;
+  PetscFunctionBegin;
+  if (!HM_NATIVE) PetscFunctionReturn(Construct(v, kind));
+  PetscCall(
+      PetscFunctionListFind(VecList, kind == PARALLEL ? "mpi" HM_NATIVE_VEC_TYPE : "seq" HM_NATIVE_VEC_TYPE, &native));
+  PetscCall(native(v));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateSequential(Vec v) { return Create(v, SEQUENTIAL); }
+static PetscErrorCode CreateParallel(Vec v) { return Create(v, PARALLEL); }
+
+static PetscErrorCode CreateEither(Vec v)
+{
+  PetscMPIInt ranks;
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)v), &ranks));
+  PetscCall(ranks == 1 ? CreateSequential(v) : CreateParallel(v));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmVecRegister(void)
+{
+  PetscFunctionBegin;
+  PetscCall(VecInitializePackage());
+  if (HM_NATIVE_HIP) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(VecRegister(VECHIP, CreateEither));
+  PetscCall(VecRegister(VECSEQHIP, CreateSequential));
+  PetscCall(VecRegister(VECMPIHIP, CreateParallel));
+  if (!HM_NATIVE) PetscCall(HmScatterRegister());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

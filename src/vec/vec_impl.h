@@ -1,0 +1,40 @@
+/* What the files of the Vec type share.
+
+   Our Vec is PETSc's VECSEQ or VECMPI with other ops. It keeps the parent's type name, since PETSc refuses "seqhip"
+   in many places unless it was built with HIP. v->offloadmask says where the entries are current; UNALLOCATED means
+   that they are all zero and that neither side holds them yet. */
+#pragma once
+
+#include "vec.h"
+
+typedef struct {
+  PetscScalar *device;
+  PetscScalar *pooled, *adopted; /* what must be freed: our own block, and one from VecHIPReplaceArray() */
+  PetscScalar *unplaced;
+  PetscBool placed, has_host_array;
+  Vec whole; /* set while the vector stands for part of another, which then holds the entries and their state */
+  PetscInt offset;
+} HmVecState;
+
+/* The parent's ops for this vector. */
+const struct _VecOps *HmVecParent(Vec v);
+PetscBool HmVecIsOurs(Vec v);
+PetscErrorCode HmVecStateOf(Vec v, HmVecState **state);
+PetscErrorCode HmVecDropState(Vec v);
+/* Turns a host vector that has no entries of its own into ours. */
+PetscErrorCode HmVecAdopt(Vec v);
+
+typedef enum { HM_HOST, HM_DEVICE } HmSide;
+/* Brings the entries to one side, unless they are all to be overwritten. Call HmVecWritten() after writing. */
+PetscErrorCode HmVecEntries(Vec v, HmSide side, HmAccess access, PetscScalar **array);
+PetscErrorCode HmVecWritten(Vec v, HmSide side);
+PetscErrorCode HmVecIsCurrent(Vec v, HmSide side, PetscBool *current);
+/* After a failed write on the device: goes back to the host's entries, if they are current. */
+PetscErrorCode HmVecDistrustDevice(Vec v);
+
+void HmVecSetArrayOps(struct _VecOps *ops);
+void HmVecSetArithmeticOps(struct _VecOps *ops);
+void HmVecSetReductionOps(struct _VecOps *ops);
+void HmVecSetPartOps(struct _VecOps *ops);
+void HmVecSetScatterOps(struct _VecOps *ops);
+PetscErrorCode HmScatterRegister(void);
