@@ -1,0 +1,10 @@
+# One folder per subject. Only the kernel tests can do without PETSc.
+if(TARGET hipmat_petsc)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+else()
+  file(GLOB lists CONFIGURE_DEPENDS kernels/CMakeLists.txt)
+endif()
+foreach(list IN LISTS lists)
+  get_filename_component(folder "${list}" DIRECTORY)
+  add_subdirectory("${folder}")
+endforeach()
