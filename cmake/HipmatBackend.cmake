@@ -1,0 +1,57 @@
+# Resolves HIPMAT_BACKEND. Makes the targets hipmat_config (the HM_* definitions) and hipmat_backend (backend.h and
+# the vendor's libraries), and the function hipmat_hip_sources().
+if(HIPMAT_BACKEND STREQUAL auto)
+  execute_process(COMMAND ${PROJECT_SOURCE_DIR}/scripts/detect-gpu OUTPUT_VARIABLE HIPMAT_BACKEND
+                  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  if(HIPMAT_PETSC_HAS_HIP)
+    set(HIPMAT_BACKEND amd)
+  elseif(HIPMAT_BACKEND STREQUAL emu)
+    message(STATUS "hipmat: no GPU found. The emulator checks results and is not for speed.")
+  endif()
+endif()
+message(STATUS "hipmat: back end ${HIPMAT_BACKEND}")
+
+add_library(hipmat_config INTERFACE)
+target_compile_definitions(hipmat_config INTERFACE _GNU_SOURCE
+  HM_COMPLEX=$<BOOL:${HIPMAT_COMPLEX}> HM_SINGLE=$<BOOL:${HIPMAT_SINGLE}> HM_INDEX64=$<BOOL:${HIPMAT_INDEX64}>
+  HM_BACKEND_AMD=$<STREQUAL:${HIPMAT_BACKEND},amd> HM_BACKEND_NVIDIA=$<STREQUAL:${HIPMAT_BACKEND},nvidia>
+  HM_BACKEND_EMU=$<STREQUAL:${HIPMAT_BACKEND},emu>)
+
+add_library(hipmat_backend INTERFACE)
+target_include_directories(hipmat_backend INTERFACE ${PROJECT_SOURCE_DIR}/src/device/${HIPMAT_BACKEND}
+                                                    ${PROJECT_SOURCE_DIR}/src/device)
+target_link_libraries(hipmat_backend INTERFACE hipmat_config ${CMAKE_DL_LIBS} m)
+
+if(HIPMAT_BACKEND STREQUAL amd)
+  include(HipmatRocm)
+  set(HIPMAT_KERNEL_LANGUAGE HIP)
+elseif(HIPMAT_BACKEND STREQUAL nvidia)
+  find_package(CUDAToolkit REQUIRED)
+  if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+    set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+  endif()
+  if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    if(EXISTS /dev/nvidiactl)
+      set(CMAKE_CUDA_ARCHITECTURES native)
+    else()
+      set(CMAKE_CUDA_ARCHITECTURES 90)
+    endif()
+  endif()
+  # One runtime in the process: PETSc and the user's kernels may load it too.
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+  enable_language(CUDA)
+  target_link_libraries(hipmat_backend INTERFACE CUDA::cudart CUDA::cusparse)
+  set(HIPMAT_KERNEL_LANGUAGE CUDA)
+elseif(HIPMAT_BACKEND STREQUAL emu)
+  target_compile_options(hipmat_backend INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-unknown-pragmas>)
+  set(HIPMAT_KERNEL_LANGUAGE CXX)
+else()
+  message(FATAL_ERROR "HIPMAT_BACKEND is '${HIPMAT_BACKEND}'; it must be auto, amd, nvidia or emu")
+endif()
+
+# Adds .hip files to a target, compiled for the back end.
+function(hipmat_hip_sources target)
+  target_sources(${target} PRIVATE ${ARGN})
+  set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target} PROPERTIES LANGUAGE ${HIPMAT_KERNEL_LANGUAGE})
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES hipmat_backend)
+endfunction()

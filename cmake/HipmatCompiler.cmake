@@ -1,0 +1,33 @@
+# Settings that hold for every target.
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  find_program(HIPMAT_CCACHE ccache)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+foreach(language C CXX CUDA HIP)
+  if(NOT language STREQUAL C)
+    set(CMAKE_${language}_STANDARD 17)
+  endif()
+  set(CMAKE_${language}_STANDARD_REQUIRED ON)
+  if(HIPMAT_CCACHE AND NOT DEFINED CMAKE_${language}_COMPILER_LAUNCHER)
+    set(CMAKE_${language}_COMPILER_LAUNCHER ${HIPMAT_CCACHE})
+  endif()
+endforeach()
+
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# Installed files must find the very PETSc, MPI and GPU runtime that they were built for.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX,HIP>:-Wall;-Wextra>")
+if(HIPMAT_SANITIZE)
+  set(HIPMAT_SANITIZER_FLAGS -fsanitize=address,undefined -fno-sanitize-recover=undefined -fno-omit-frame-pointer)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${HIPMAT_SANITIZER_FLAGS}>")
+  add_link_options(${HIPMAT_SANITIZER_FLAGS})
+endif()

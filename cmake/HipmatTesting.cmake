@@ -1,0 +1,33 @@
+# Open MPI otherwise refuses root and more ranks than cores, and spends most of a short test probing for networks.
+set(HIPMAT_TEST_ENVIRONMENT
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
+    OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_ess_singleton_isolated=1
+    OMPI_MCA_btl_vader_single_copy_mechanism=none OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1)
+if(HIPMAT_SANITIZE AND NOT HIPMAT_SINGLE_KERNELS)
+  # MPI leaks by design. With PETSc, -malloc_dump and the emulator's count of live objects find ours.
+  list(APPEND HIPMAT_TEST_ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+endif()
+
+# hipmat_add_test(NAME name [RANKS count] [LABELS ...] [TIMEOUT seconds] [ENVIRONMENT NAME=value...]
+#                 COMMAND target-or-path arguments...)
+# Exit status 77 is a skip. The label `long` keeps a test out of scripts/test; `quick` puts it in the cross-section.
+function(hipmat_add_test)
+  cmake_parse_arguments(PARSE_ARGV 0 test "" "NAME;RANKS;TIMEOUT" "LABELS;ENVIRONMENT;COMMAND")
+  list(POP_FRONT test_COMMAND program)
+  if(TARGET ${program})
+    set(program $<TARGET_FILE:${program}>)
+  endif()
+  if(test_RANKS GREATER 1)
+    list(PREPEND program ${HIPMAT_MPIEXEC} -n ${test_RANKS})
+  else()
+    set(test_RANKS 1)
+  endif()
+  if(NOT test_TIMEOUT)
+    set(test_TIMEOUT 300)
+  endif()
+  list(PREPEND test_ENVIRONMENT ${HIPMAT_TEST_ENVIRONMENT})
+  add_test(NAME ${test_NAME} COMMAND ${program} ${test_COMMAND})
+  set_tests_properties(${test_NAME} PROPERTIES SKIP_RETURN_CODE 77 PROCESSORS ${test_RANKS} TIMEOUT ${test_TIMEOUT}
+                       LABELS "${test_LABELS}" ENVIRONMENT "${test_ENVIRONMENT}")
+endfunction()
