@@ -5,13 +5,13 @@
 #include <dlfcn.h>
 
 typedef struct {
-  int major, minor, complex, real_bytes, index_bytes, debug;
+  int major, minor, is_complex, real_bytes, index_bytes, debug;
 } Identity;
 
 static void Describe(const Identity *id, char *text, size_t size)
 {
   (void)snprintf(text, size, "PETSc %d.%d (%s scalars, %s precision, %d-bit indices%s)", id->major, id->minor,
-                 id->complex ? "complex" : "real",
+                 id->is_complex ? "complex" : "real",
                  id->real_bytes == 8   ? "double"
                  : id->real_bytes == 4 ? "single"
                                        : "another",
@@ -37,7 +37,7 @@ static Identity Running(void)
   Identity id = {.real_bytes = BytesOf("real"), .index_bytes = BytesOf("int")};
   char version[256] = "";
   Dl_info library;
-  id.complex = BytesOf("scalar") > id.real_bytes;
+  id.is_complex = BytesOf("scalar") > id.real_bytes;
   if (!PetscGetVersion(version, sizeof version)) {
     char *rest = version + strcspn(version, "0123456789");
     id.major = (int)strtol(rest, &rest, 10);

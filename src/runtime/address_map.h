@@ -5,7 +5,7 @@
 
 #include <petsc/private/hashmap.h>
 
-PETSC_HASH_MAP(HmAddressMap, PetscInt64, void *, PetscHashInt64, PetscHashEqual, NULL)
+PETSC_HASH_MAP(HmAddressMap, PetscInt64, void *, PetscHash_UInt64, PetscHashEqual, NULL)
 
 static inline void *HmFind(PetscHmAddressMap map, uintptr_t address)
 {
