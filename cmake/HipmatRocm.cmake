@@ -13,7 +13,8 @@ if(NOT CMAKE_HIP_COMPILER AND NOT DEFINED ENV{HIPCXX})
   cmake_path(REPLACE_FILENAME HIPMAT_HIPCONFIG hipcc OUTPUT_VARIABLE hipcc)
   execute_process(COMMAND ${hipcc} --version OUTPUT_VARIABLE banner ERROR_QUIET)
   string(REGEX MATCH "clang version ([0-9]+).*InstalledDir: ([^\n]+)" banner "${banner}")
-  find_program(CMAKE_HIP_COMPILER NAMES clang++-${CMAKE_MATCH_1} clang++ PATHS ${CMAKE_MATCH_2} NO_DEFAULT_PATH REQUIRED)
+  find_program(CMAKE_HIP_COMPILER NAMES clang++-${CMAKE_MATCH_1} clang++ PATHS ${CMAKE_MATCH_2} NO_DEFAULT_PATH
+               REQUIRED)
 endif()
 
 # Before 3.27 CMake does not look for hip-lang in Debian's multiarch folder.
@@ -27,6 +28,15 @@ if(NOT TARGET hip-lang::device)
   target_link_libraries(hip-lang::device INTERFACE @HIPMAT_HIP_LIBRARY@)
 endif()
 ]] @ONLY)
+endif()
+
+# Debian spreads ROCm over /usr, where clang does not find it unaided.
+set(bitcode ${rocm}/lib/${CMAKE_LIBRARY_ARCHITECTURE}/amdgcn/bitcode)
+if(EXISTS ${bitcode})
+  execute_process(COMMAND ${HIPMAT_HIPCONFIG} --version OUTPUT_VARIABLE hip_version)
+  string(REGEX MATCH "[0-9.]+" hip_version "${hip_version}")
+  set(CMAKE_HIP_FLAGS_INIT "--rocm-path=${rocm} --hip-version=${hip_version} --hip-device-lib-path=${bitcode}")
+  string(APPEND CMAKE_HIP_FLAGS_INIT " -Wno-unused-command-line-argument")
 endif()
 
 if(NOT CMAKE_HIP_ARCHITECTURES AND NOT EXISTS /dev/kfd)
