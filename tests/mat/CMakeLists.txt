@@ -1,0 +1,21 @@
+if(NOT TARGET hipmat_plugin)
+  return()
+endif()
+add_executable(test-mat main.c pairs.c probes.c edits.c problem.c multiply.c changes.c options.c convert.c assembly.c
+                        products.c factors.c residency.c solvers.c report.c numbers.c model.c soak.c)
+target_link_libraries(test-mat PRIVATE hipmat hipmat_petsc hipmat_backend m)
+
+set(rank_counts 1 3)
+set(repeats "")
+if(NOT HIPMAT_BACKEND STREQUAL emu)
+  list(APPEND rank_counts 4)
+  set(repeats -runs 100 -runs_grid 200 -full_size 600)
+endif()
+
+foreach(ranks IN LISTS rank_counts)
+  foreach(suites multiply,changes options,convert,assembly products,factors residency solvers report,numbers model)
+    string(REPLACE "," "-" name ${suites})
+    hipmat_add_test(NAME mat.${name}.${ranks} RANKS ${ranks} COMMAND test-mat -suites ${suites} ${repeats})
+  endforeach()
+endforeach()
+hipmat_add_test(NAME mat.soak COMMAND test-mat -suites soak)

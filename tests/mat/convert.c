@@ -1,0 +1,149 @@
+/* Matrices that are made from other matrices. */
+#include "pairs.h"
+
+static PetscErrorCode Verify(Mat expected, Mat actual, MatType type)
+{
+  Pair P = {expected, actual};
+  MatType actual_type;
+  PetscCall(MatGetType(actual, &actual_type));
+  CHECK(!strcmp(actual_type + strlen(actual_type) - strlen(type), type), "%s is not %s", actual_type, type);
+  if (strstr(type, "hip")) return SameMatrix(P);
+  PetscCall(MatConvert(actual, MATAIJ, MAT_INITIAL_MATRIX, &P[DEVICE]));
+  PetscCall(Mark());
+  PetscBool equal;
+  PetscCall(MatMultEqual(expected, actual, 1, &equal));
+  EXPECT(equal);
+  EXPECT_COUNT("device MatMult calls", ==, 0);
+  PetscCall(SameEntries(P));
+  return MatDestroy(&P[DEVICE]);
+}
+
+static PetscErrorCode RoundTrip(MatType from, MatType to)
+{
+  Mat source, target;
+  Pair A;
+  PetscCall(CreateRandom(19, 19, 4, 1, A));
+  PetscCall(MatConvert(A[HOST], from, MAT_INITIAL_MATRIX, &source));
+  PetscCall(Verify(A[HOST], source, from));
+  PetscCall(MatConvert(source, to, MAT_INITIAL_MATRIX, &target));
+  PetscCall(Verify(A[HOST], target, to));
+  PetscCall(MatScale(A[HOST], 3));
+  PetscCall(MatScale(source, 3));
+  PetscCall(MatConvert(source, to, MAT_REUSE_MATRIX, &target));
+  PetscCall(Verify(A[HOST], target, to));
+  PetscCall(Verify(A[HOST], source, from));
+  PetscCall(MatConvert(source, to, MAT_INPLACE_MATRIX, &source));
+  PetscCall(Verify(A[HOST], source, to));
+  PetscCall(MatDestroy(&source));
+  PetscCall(MatDestroy(&target));
+  return DestroyPair(A);
+}
+
+static PetscErrorCode ConversionsLoseNothing(void)
+{
+  const MatType others[] = {MATAIJ, MATBAIJ, MATDENSE, MATSELLHIP, "aijhipsparse"}, ours = setting.variant->type;
+  for (int t = 0; t < LENGTH(others); t++) {
+    CHECK(!RoundTrip(ours, others[t]), "from %s to %s", ours, others[t]);
+    CHECK(!RoundTrip(others[t], ours), "from %s to %s", others[t], ours);
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode SettingTheTypeAgainKeepsTheEntries(void)
+{
+  char leaf[32];
+  Pair A;
+  (void)snprintf(leaf, sizeof leaf, "%s%s", setting.ranks > 1 ? "mpi" : "seq", setting.variant->type);
+  PetscCall(CreateRandom(13, 13, 3, 1, A));
+  PetscCall(MatSetType(A[DEVICE], leaf));
+  PetscCall(MatSetType(A[DEVICE], setting.variant->type));
+  PetscCall(SameMatrix(A));
+  PetscCall(MatSetType(A[DEVICE], MATAIJ));
+  PetscCall(SameEntries(A));
+  PetscCall(MatDestroy(&A[DEVICE]));
+  PetscCall(MatDuplicate(A[HOST], MAT_COPY_VALUES, &A[DEVICE]));
+  PetscCall(MatSetType(A[DEVICE], setting.variant->type));
+  PetscCall(SameMatrix(A));
+  return DestroyPair(A);
+}
+
+static PetscErrorCode DuplicatesAreIndependent(void)
+{
+  const MatDuplicateOption options[] = {MAT_COPY_VALUES, MAT_DO_NOT_COPY_VALUES, MAT_SHARE_NONZERO_PATTERN};
+  Pair A, B;
+  PetscCall(CreateRandom(23, 23, 4, 1, A));
+  for (int o = 0; o < LENGTH(options); o++) {
+    BOTH (side) PetscCall(MatDuplicate(A[side], options[o], &B[side]));
+    PetscCall(ExpectOurType(B[DEVICE]));
+    PetscCall(SameMatrix(B));
+    BOTH (side) PetscCall(MatShift(B[side], 2));
+    PetscCall(SameMatrix(A));
+    PetscCall(SameMatrix(B));
+    PetscCall(DestroyPair(B));
+  }
+  return DestroyPair(A);
+}
+
+static PetscErrorCode TransposesAndSubmatricesKeepTheType(void)
+{
+  PetscInt first, end;
+  Pair A, T, S;
+  IS every_other;
+  PetscCall(CreateRandom(26, 26, 5, 1, A));
+  PetscCall(MatGetOwnershipRange(A[HOST], &first, &end));
+  PetscCall(ISCreateStride(WORLD, (end - first) / 2, first, 2, &every_other));
+  for (int again = 0; again < 2; again++) {
+    const MatReuse reuse = again ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX;
+    BOTH (side) PetscCall(MatTranspose(A[side], reuse, &T[side]));
+    BOTH (side) PetscCall(MatCreateSubMatrix(A[side], every_other, every_other, reuse, &S[side]));
+    PetscCall(ExpectOurType(T[DEVICE]));
+    PetscCall(ExpectOurType(S[DEVICE]));
+    PetscCall(SameMatrix(T));
+    PetscCall(SameMatrix(S));
+    PetscCall(Revalue(A, 2));
+  }
+  PetscCall(ISDestroy(&every_other));
+  PetscCall(DestroyPair(T));
+  PetscCall(DestroyPair(S));
+  return DestroyPair(A);
+}
+
+static PetscErrorCode OrderingThenPermute(void)
+{
+  Pair A, B;
+  PetscCall(CreateGrid(5, 0.5, A));
+  BOTH (side) {
+    IS rows, columns;
+    PetscCall(MatGetOrdering(A[side], MATORDERINGRCM, &rows, &columns));
+    PetscCall(MatPermute(A[side], rows, columns, &B[side]));
+    PetscCall(ISDestroy(&rows));
+    PetscCall(ISDestroy(&columns));
+  }
+  PetscCall(SameMatrix(B));
+  PetscCall(DestroyPair(B));
+  return DestroyPair(A);
+}
+
+static PetscErrorCode ParallelTypeOnOneRank(void)
+{
+  char type[32];
+  Pair A;
+  (void)snprintf(type, sizeof type, "mpi%s", setting.variant->type);
+  PetscCall(CreateRandom(13, 13, 3, 1, A));
+  PetscCall(MatDestroy(&A[DEVICE]));
+  PetscCall(MatCreate(WORLD, &A[DEVICE]));
+  PetscCall(MatSetSizes(A[DEVICE], 13, 13, 13, 13));
+  PetscCall(MatSetType(A[DEVICE], type));
+  PetscCall(MatMPIAIJSetPreallocation(A[DEVICE], 13, NULL, 0, NULL));
+  PetscCall(MatCopy(A[HOST], A[DEVICE], DIFFERENT_NONZERO_PATTERN));
+  PetscCall(SameMatrix(A));
+  return DestroyPair(A);
+}
+
+const Case convert_cases[] = {CASE(ConversionsLoseNothing, TYPES_ONLY),
+                              CASE(SettingTheTypeAgainKeepsTheEntries, TYPES_ONLY),
+                              CASE(DuplicatesAreIndependent, 0),
+                              CASE(TransposesAndSubmatricesKeepTheType, TYPES_ONLY),
+                              CASE(OrderingThenPermute, TYPES_ONLY | NO_IDLE_RANK),
+                              CASE(ParallelTypeOnOneRank, TYPES_ONLY | ONE_RANK),
+                              {0}};
