@@ -1,0 +1,19 @@
+add_executable(test-kernels harness.c shapes.c spmv.c visitors.c limits.c spgemm.c factors.c vector.c)
+target_include_directories(test-kernels PRIVATE ../support)
+target_link_libraries(test-kernels PRIVATE hipmat_core_objects m)
+
+set(quick_subjects spmv-options visitors spgemm factors vector)
+if(HIPMAT_BACKEND STREQUAL "emu")
+  target_sources(test-kernels PRIVATE emulator.c)
+  target_link_libraries(test-kernels PRIVATE hipmat_backend)
+  list(APPEND quick_subjects emulator)
+endif()
+
+foreach(subject IN LISTS quick_subjects)
+  hipmat_add_test(NAME kernels-${subject} LABELS quick COMMAND test-kernels ${subject})
+endforeach()
+foreach(subject spmv spmv-files limits)
+  hipmat_add_test(NAME kernels-${subject} COMMAND test-kernels ${subject})
+endforeach()
+hipmat_add_test(NAME kernels-spmv-files-full LABELS long TIMEOUT 1800 ENVIRONMENT HIPMAT_TEST_FULL=1
+                COMMAND test-kernels spmv-files)
