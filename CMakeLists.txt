@@ -41,3 +41,7 @@ foreach(folder IN LISTS folders)
     add_subdirectory(${folder})
   endif()
 endforeach()
+
+if(TARGET hipmat)
+  add_subdirectory(packaging)
+endif()

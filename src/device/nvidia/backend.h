@@ -76,6 +76,7 @@ typedef struct cudaDeviceProp hipDeviceProp_t;
 #define hipsparseSpMV_preprocess cusparseSpMV_preprocess
 #define hipsparseSpMV cusparseSpMV
 #define hipsparseSpMM_bufferSize cusparseSpMM_bufferSize
+#define hipsparseSpMM_preprocess cusparseSpMM_preprocess
 #define hipsparseSpMM cusparseSpMM
 #define HIPSPARSE_STATUS_SUCCESS CUSPARSE_STATUS_SUCCESS
 #define HIPSPARSE_OPERATION_NON_TRANSPOSE CUSPARSE_OPERATION_NON_TRANSPOSE

@@ -1,0 +1,19 @@
+add_executable(test-lifecycle lifecycle.c)
+target_link_libraries(test-lifecycle PRIVATE hipmat_petsc ${CMAKE_DL_LIBS})
+hipmat_add_test(NAME loading.twice LABELS quick COMMAND test-lifecycle $<TARGET_FILE:hipmat>)
+
+if(NOT HIPMAT_SANITIZE)
+  # Preloaded, the library stays in memory between PETSc's two lives, and so does any state that it forgot to reset.
+  hipmat_add_test(NAME loading.twice_preloaded LABELS quick ENVIRONMENT LD_PRELOAD=$<TARGET_FILE:hipmat>
+                  COMMAND test-lifecycle $<TARGET_FILE:hipmat>)
+  hipmat_add_test(NAME loading.wrong_petsc COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/wrong_petsc.py
+                  $<TARGET_FILE:hipmat> ${HIPMAT_PETSC_PREFIX} ${PROJECT_SOURCE_DIR}/examples/poisson.c)
+endif()
+
+# A PETSc with a GPU of its own gives its own error first.
+if(NOT HIPMAT_BACKEND STREQUAL emu AND NOT HIPMAT_PETSC_HAS_CUDA AND NOT HIPMAT_PETSC_HAS_HIP)
+  hipmat_add_test(NAME loading.no_gpu ENVIRONMENT CUDA_VISIBLE_DEVICES=-1 HIP_VISIBLE_DEVICES=-1
+                  COMMAND poisson -dll_append $<TARGET_FILE:hipmat> -mat_type sellhip -vec_type hip)
+  set_tests_properties(loading.no_gpu PROPERTIES PASS_REGULAR_EXPRESSION "PETSC ERROR: hipmat: No GPU found"
+                       FAIL_REGULAR_EXPRESSION "iterations:")
+endif()

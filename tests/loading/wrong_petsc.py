@@ -1,0 +1,52 @@
+"""The plugin refuses a program built with another PETSc, and names both.
+
+Usage: wrong_petsc.py PLUGIN ITS_PETSC_PREFIX PROGRAM.c
+The others are Debian's builds, and the prefixes in HIPMAT_OTHER_PETSC (separated by colons).
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+
+def pkg_config(prefix, *questions):
+    return subprocess.check_output(["pkg-config", *questions, prefix / "lib/pkgconfig/PETSc.pc"], text=True).split()
+
+
+def description(prefix):
+    """What the message should say of a PETSc, worked out from its installed files."""
+    defined = re.findall(r"^#define PETSC_USE_(\w+)", (prefix / "include/petscconf.h").read_text(), re.MULTILINE)
+    release = ".".join(pkg_config(prefix, "--modversion")[0].split(".")[:2])
+    scalars = "complex" if "COMPLEX" in defined else "real"
+    precision = "single" if "REAL_SINGLE" in defined else "double"
+    bits = 64 if "64BIT_INDICES" in defined else 32
+    debug = ", debugging" if "DEBUG" in defined else ""
+    return f"PETSc {release} ({scalars} scalars, {precision} precision, {bits}-bit indices{debug})"
+
+
+def main():
+    plugin, own, source = map(Path, sys.argv[1:])
+    others = [*Path("/usr/lib/petscdir").glob("petsc*/*-linux-*")]
+    others += [Path(prefix) for prefix in os.environ.get("HIPMAT_OTHER_PETSC", "").split(":") if prefix]
+    others = [prefix for prefix in others if description(prefix) != description(own)]
+    if not others:
+        print("There is no other PETSc on this machine")
+        sys.exit(77)
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder) / "program"
+        for prefix in others:
+            compiler = shutil.which("mpicc", path=f"{prefix}/bin:/usr/bin")
+            flags = [*pkg_config(prefix, "--cflags", "--libs"), f"-Wl,-rpath,{prefix}/lib", "-lm"]
+            subprocess.run([compiler, source, "-o", program, *flags], check=True, env={**os.environ, "MPICH_CC": "cc"})
+            run = subprocess.run([program, "-dll_append", plugin], capture_output=True, text=True, check=False)
+            expected = f"built for {description(own)}, but the program runs {description(prefix)}"
+            assert expected in run.stderr, f"'{expected}' is not in:\n{run.stdout}{run.stderr}"
+            assert run.returncode > 0 and "iterations" not in run.stdout, f"exit status {run.returncode}"
+            print(expected)
+
+
+main()
