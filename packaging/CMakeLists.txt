@@ -10,9 +10,6 @@ write_basic_package_version_file(hipmatConfigVersion.cmake COMPATIBILITY SameMin
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/hipmatConfigVersion.cmake DESTINATION ${package_folder})
 install(FILES ${PROJECT_SOURCE_DIR}/include/hipmat.h TYPE INCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
-if(TARGET hipmat-bench)
-  install(TARGETS hipmat-bench)
-endif()
 
 file(RELATIVE_PATH pc_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
 string(REGEX REPLACE "/$" "" pc_to_prefix ${pc_to_prefix})
