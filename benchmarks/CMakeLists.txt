@@ -1,0 +1,27 @@
+find_package(ZLIB REQUIRED)
+
+# The generators and the Matrix Market reader know no PETSc, so that they can be tested and fuzzed alone.
+add_library(hipmat_bench_input STATIC families.c market.c triplets.c words.c)
+target_include_directories(hipmat_bench_input PUBLIC . ${PROJECT_SOURCE_DIR}/src/device)
+target_link_libraries(hipmat_bench_input PUBLIC hipmat_config ZLIB::ZLIB m)
+
+add_executable(hipmat-bench advice.c chart.c files.c main.c matrices.c ops.c problems.c reference.c report.c solve.c
+                            spmv.c timing.c vec.c vendor.c)
+target_link_libraries(hipmat-bench PRIVATE hipmat hipmat_backend hipmat_bench_input)
+
+if(HIPMAT_BACKEND STREQUAL amd)
+  include(CheckSymbolExists)
+  block()
+    set(CMAKE_REQUIRED_DEFINITIONS -D__HIP_PLATFORM_AMD__)
+    set(CMAKE_REQUIRED_INCLUDES ${HIPMAT_HIP_INCLUDE})
+    set(CMAKE_REQUIRED_LIBRARIES ${HIPMAT_HIPSPARSE_LIBRARY})
+    check_symbol_exists(hipsparseCreateSlicedEll hipsparse/hipsparse.h HIPSPARSE_HAS_SELL)
+  endblock()
+endif()
+target_compile_definitions(hipmat-bench PRIVATE HIPSPARSE_HAS_SELL=$<BOOL:${HIPSPARSE_HAS_SELL}>)
+if(HIPMAT_BACKEND STREQUAL emu)
+  # The library hides its emulator, so the stand-in for the vendor runs on one of its own.
+  target_link_libraries(hipmat-bench PRIVATE $<TARGET_OBJECTS:hipmat_device> stdc++)
+endif()
+
+install(TARGETS hipmat-bench)

@@ -1,0 +1,207 @@
+/* hipmat-bench: the options, the choice of mode and the exit status. */
+#include "vendor.h"
+
+#include <unistd.h>
+
+static const char help[] = "Times and checks matrix types on the GPU.\n"
+                           "  hipmat-bench                      MatMult on eight generated families\n"
+                           "  hipmat-bench -f matrix.mtx        MatMult on your matrix, and the options to use\n"
+                           "  hipmat-bench -mode solve|ops|vec  whole solves, matrix operations, vector kernels\n"
+                           "The exit status is 1 if a result is wrong or a measurement fails, and 2 for bad input.\n";
+
+enum { EXIT_WRONG = 1, EXIT_BAD_INPUT = 2 };
+
+static const char *const mode_names[] = {"spmv", "solve", "ops", "vec"};
+static PetscErrorCode (*const modes[])(const Settings *, Report *) = {RunSpmv, RunSolve, RunOps, RunVec};
+
+typedef struct {
+  PetscInt mode;
+  char json[PETSC_MAX_PATH_LEN], svg[PETSC_MAX_PATH_LEN];
+} Command;
+
+typedef struct {
+  char text[1024];
+} Message;
+
+/* Users get the cause in one line, without PETSc's traceback. */
+static PetscErrorCode KeepMessage(MPI_Comm comm, int line, const char *function, const char *file, PetscErrorCode code,
+                                  PetscErrorType type, const char *text, void *context)
+{
+  Message *message = context;
+  (void)comm, (void)line, (void)file;
+  if (type != PETSC_ERROR_INITIAL) return code;
+  if (text && text[strspn(text, " ")]) (void)snprintf(message->text, sizeof message->text, "%s", text);
+  else (void)snprintf(message->text, sizeof message->text, "error %d in %s()", (int)code, function);
+  for (char *c = message->text; (c = strchr(c, '\n'));) *c = ' ';
+  return code;
+}
+
+PetscErrorCode Attempt(Work work, void *context, Row *row)
+{
+  Message message = {""};
+  PetscFunctionBeginUser;
+  PetscCall(PetscPushErrorHandler(KeepMessage, &message));
+  const PetscErrorCode error = work(context);
+  PetscCall(PetscPopErrorHandler());
+  if (!error) PetscFunctionReturn(PETSC_SUCCESS);
+  /* Other types may lack an operation; hipmat's own have no such excuse. */
+  row->verdict = row->peer ? UNSUPPORTED : FAILED;
+  PetscCall(PetscStrncpy(row->note, message.text, sizeof row->note));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* On a terminal each message replaces the last, and NULL clears the line. */
+void Progress(const Settings *settings, const char group[], const char doing[])
+{
+  const int terminal = isatty(STDERR_FILENO);
+  if (!settings->progress) return;
+  if (terminal) (void)fputs("\r\033[K", stderr);
+  if (group) (void)fprintf(stderr, "%s: %s ...%s", group, doing, terminal ? "" : "\n");
+}
+
+PetscErrorCode Choose(const char option[], const char *const names[], int count, PetscBool all, PetscBool chosen[])
+{
+  char list[1024] = "", legal[512] = "", *rest;
+  PetscBool given;
+  PetscFunctionBeginUser;
+  PetscCall(PetscOptionsGetString(NULL, NULL, option, list, sizeof list, &given));
+  for (int i = 0; i < count; i++) {
+    chosen[i] = given ? PETSC_FALSE : all;
+    if (i) PetscCall(PetscStrlcat(legal, ", ", sizeof legal));
+    PetscCall(PetscStrlcat(legal, names[i], sizeof legal));
+  }
+  PetscCheck(!given || *list, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "%s needs some of %s", option, legal);
+  for (char *word = strtok_r(list, ",", &rest); word; word = strtok_r(NULL, ",", &rest)) {
+    int i = 0;
+    while (i < count && strcmp(word, names[i]) != 0) i++;
+    PetscCheck(i < count, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "%s %s is not legal: use %s", option, word, legal);
+    chosen[i] = PETSC_TRUE;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ReadSubjects(char list[], Settings *settings)
+{
+  char *rest;
+  PetscFunctionBeginUser;
+  for (char *word = strtok_r(list, ",", &rest); word; word = strtok_r(NULL, ",", &rest)) {
+    PetscCheck(settings->subjects < MAX_TYPES, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "-types takes at most %d",
+               MAX_TYPES);
+    Subject *subject = &settings->subject[settings->subjects++];
+    char *colon = strchr(word, ':');
+    Mat probe;
+    PetscCall(PetscStrncpy(subject->label, word, sizeof subject->label));
+    if (colon) *colon = 0;
+    PetscCall(PetscStrncpy(subject->type, word, sizeof subject->type));
+    PetscCall(PetscStrncpy(subject->prefix, colon ? colon + 1 : "", sizeof subject->prefix));
+    subject->peer = strstr(word, "sellhip") || strstr(word, "aijhipsparse") ? PETSC_FALSE : PETSC_TRUE;
+    /* A misspelt type or option should stop the run before the long work. */
+    PetscCall(CreateEmptyMatrix(subject, 1, 1, &probe));
+    PetscCall(MatSetFromOptions(probe));
+    PetscCall(MatDestroy(&probe));
+  }
+  PetscCheck(settings->subjects, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "-types needs a matrix type, such as sellhip");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ReadOptions(Command *command, Settings *s)
+{
+  char types[2048] = "sellhip,aijhipsparse";
+  PetscReal scale = HM_BACKEND_EMU ? 0.0005 : 1, batch_ms = HM_BACKEND_EMU ? 0 : 5;
+  PetscBool unaligned = PETSC_FALSE, has_files, listed;
+  PetscInt seed = 1;
+  PetscFunctionBeginUser;
+  *s = (Settings){.files = MAX_FILES, .batches = HM_BACKEND_EMU ? 1 : 7, .peers = PETSC_TRUE};
+  s->progress = isatty(STDERR_FILENO) ? PETSC_TRUE : PETSC_FALSE;
+  PetscOptionsBegin(PETSC_COMM_SELF, NULL, "hipmat-bench options", NULL);
+  PetscCall(PetscOptionsEList("-mode", "What to time", NULL, mode_names, PETSC_STATIC_ARRAY_LENGTH(mode_names),
+                              mode_names[0], &command->mode, NULL));
+  PetscCall(PetscOptionsString("-types", "Matrix types, each as TYPE or TYPE:OPTIONS_PREFIX", NULL, types, types,
+                               sizeof types, NULL));
+  PetscCall(PetscOptionsStringArray("-f", "Matrix Market or PETSc binary files", NULL, s->file, &s->files, &has_files));
+  PetscCall(PetscOptionsName("-family", "Some of stencil7,stencil27,block27,mesh,wide,powerlaw,circuit,small7", NULL,
+                             &listed));
+  PetscCall(PetscOptionsName("-solve", "Some of jacobi,ilu,gamg,mg,elasticity", NULL, &listed));
+  PetscCall(PetscOptionsName("-op", "Some of coo,ptap,ilu", NULL, &listed));
+  PetscCall(
+      PetscOptionsReal("-scale", "Size of the generated problems; 1 fills a large GPU", NULL, scale, &scale, NULL));
+  PetscCall(PetscOptionsBool("-unaligned", "Grid sizes that are no multiple of 32", NULL, unaligned, &unaligned, NULL));
+  PetscCall(PetscOptionsInt("-seed", "Seed of the patterns and values", NULL, seed, &seed, NULL));
+  PetscCall(PetscOptionsBool("-peers", "Time the vendor's kernels too", NULL, s->peers, &s->peers, NULL));
+  PetscCall(PetscOptionsInt("-batches", "Batches of calls; the median counts", NULL, s->batches, &s->batches, NULL));
+  PetscCall(PetscOptionsReal("-batch_ms", "Length of a batch", NULL, batch_ms, &batch_ms, NULL));
+  PetscCall(PetscOptionsBool("-progress", "Say on stderr what is being done", NULL, s->progress, &s->progress, NULL));
+  PetscCall(
+      PetscOptionsString("-json", "File for the results as JSON", NULL, "", command->json, sizeof command->json, NULL));
+  PetscCall(
+      PetscOptionsString("-svg", "File for a chart of the times", NULL, "", command->svg, sizeof command->svg, NULL));
+  PetscOptionsEnd();
+  if (!has_files) s->files = 0;
+  PetscCheck(!has_files || s->files, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "-f needs the name of a file");
+  PetscCheck(!has_files || modes[command->mode] == RunSpmv, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+             "-f works only with -mode spmv");
+  PetscCheck(scale > 0 && scale <= 1000, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "-scale %g is not legal: use more than 0, up to 1000", (double)scale);
+  PetscCheck(s->batches > 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "-batches %" PetscInt_FMT " is not legal: use 1 or more", s->batches);
+  PetscCheck(batch_ms >= 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE, "-batch_ms %g is not legal: use 0 or more",
+             (double)batch_ms);
+  s->size = (FamilySize){.scale = scale, .unaligned = unaligned, .seed = (uint64_t)seed};
+  s->batch_seconds = batch_ms / 1000;
+  PetscCall(ReadSubjects(types, s));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Run(int *status)
+{
+  static Settings settings;
+  static Report report;
+  Command command = {0};
+  PetscBool only_help;
+  int ranks;
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
+  PetscCheck(ranks == 1, PETSC_COMM_SELF, PETSC_ERR_WRONG_MPI_SIZE, "This times one GPU: run it on one rank, not %d",
+             ranks);
+  PetscCall(HipmatInitializePackage());
+  PetscCall(ReadOptions(&command, &settings));
+  PetscCall(PetscOptionsHasHelp(NULL, &only_help));
+  if (only_help) PetscFunctionReturn(PETSC_SUCCESS);
+
+  PetscCall(VendorStart(report.device, sizeof report.device));
+  PetscCall(VendorCopyBandwidth(&settings, &settings.copy_bandwidth));
+  report.mode = mode_names[command.mode];
+  report.backend = vendor_backend;
+  report.scale = settings.size.scale;
+  report.copy_bandwidth = settings.copy_bandwidth;
+  printf("%s (%s back end), copy bandwidth %.0f GB/s, scale %g\n", report.device, report.backend,
+         report.copy_bandwidth / 1e9, report.scale);
+  if (HM_BACKEND_EMU) printf("This is the emulator: the results are checked, but the times mean nothing.\n");
+  PetscCall(modes[command.mode](&settings, &report));
+
+  if (*command.json) PetscCall(ReportWriteJson(&report, command.json));
+  if (*command.svg) PetscCall(ReportWriteChart(&report, command.svg));
+  const int bad = ReportCount(&report, WRONG) + ReportCount(&report, FAILED);
+  if (bad) printf("\nWrong or failed: %d of %d measurements.\n", bad, report.rows);
+  *status = bad ? EXIT_WRONG : report.unread_files ? EXIT_BAD_INPUT : EXIT_SUCCESS;
+  for (PetscInt f = 0; f < settings.files; f++) PetscCall(PetscFree(settings.file[f]));
+  PetscCall(ReportDestroy(&report));
+  PetscCall(VendorStop());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+int main(int argc, char **argv)
+{
+  Message message = {""};
+  int status = EXIT_SUCCESS;
+  PetscCall(PetscInitialize(&argc, &argv, NULL, help));
+  PetscCall(PetscPushErrorHandler(KeepMessage, &message));
+  if (Run(&status)) {
+    (void)fflush(stdout);
+    (void)fprintf(stderr, "hipmat-bench: %s\n", message.text);
+    status = EXIT_BAD_INPUT;
+  }
+  PetscCall(PetscPopErrorHandler());
+  PetscCall(PetscFinalize());
+  return status;
+}

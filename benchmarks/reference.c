@@ -1,0 +1,79 @@
+#include "reference.h"
+
+#include "random.h"
+
+static PetscReal Size(PetscScalar z) { return PetscAbsReal(PetscRealPart(z)) + PetscAbsReal(PetscImaginaryPart(z)); }
+
+PetscErrorCode ReferenceCreate(const Csr *csr, uint64_t seed, Reference *r)
+{
+  Mat A;
+  Vec x, y;
+  PetscFunctionBeginUser;
+  r->csr = csr;
+  PetscCall(PetscCalloc3(csr->columns, &r->x, csr->rows, &r->y, csr->rows, &r->tolerance));
+  random_fill(~seed, r->x, csr->columns);
+  /* The parts of x are at most 1, so the row's values bound the terms. */
+  for (PetscInt i = 0; i < csr->rows; i++) {
+    PetscReal sum = 0;
+    for (hm_index k = csr->start[i]; k < csr->start[i + 1]; k++) sum += Size(csr->value[k]);
+    r->tolerance[i] = 2 * PETSC_MACHINE_EPSILON * (PetscReal)(csr_length(csr, i) + 4) * sum;
+  }
+  PetscCall(WrapCsr(csr, &A));
+  PetscCall(VecCreateSeqWithArray(PETSC_COMM_SELF, 1, csr->columns, r->x, &x));
+  PetscCall(VecCreateSeqWithArray(PETSC_COMM_SELF, 1, csr->rows, r->y, &y));
+  r->seconds = INFINITY;
+  for (int run = 0; run < 2; run++) {
+    const double start = MPI_Wtime();
+    PetscCall(MatMult(A, x, y));
+    r->seconds = fmin(r->seconds, MPI_Wtime() - start);
+  }
+  PetscCall(VecDestroy(&x));
+  PetscCall(VecDestroy(&y));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ReferenceDestroy(Reference *r) { return PetscFree3(r->x, r->y, r->tolerance); }
+
+void ReferenceCheck(const Reference *r, const PetscScalar result[], PetscReal times, const char what[], Row *row)
+{
+  for (PetscInt i = 0; i < r->csr->rows && row->verdict != WRONG; i++) {
+    const PetscScalar expected = times * r->y[i];
+    const PetscReal error = Size(result[i] - expected);
+    if (isfinite(Size(expected)) ? error <= times * r->tolerance[i] : !isfinite(Size(result[i]))) continue;
+    row->verdict = WRONG;
+    (void)snprintf(row->note, sizeof row->note, "row %" PetscInt_FMT " of %s is off by %g from host aij's %g", i, what,
+                   (double)error, (double)PetscRealPart(expected));
+  }
+}
+
+PetscErrorCode ReferenceCheckVector(const Reference *r, Vec result, PetscReal times, const char what[], Row *row)
+{
+  const PetscScalar *values;
+  PetscFunctionBeginUser;
+  PetscCall(VecGetArrayRead(result, &values));
+  ReferenceCheck(r, values, times, what, row);
+  PetscCall(VecRestoreArrayRead(result, &values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CheckClose(Vec result, Vec expected, Row *row)
+{
+  const PetscScalar *got, *wanted;
+  PetscReal largest;
+  PetscInt n;
+  PetscFunctionBeginUser;
+  PetscCall(VecNorm(expected, NORM_INFINITY, &largest));
+  PetscCall(VecGetLocalSize(expected, &n));
+  PetscCall(VecGetArrayRead(result, &got));
+  PetscCall(VecGetArrayRead(expected, &wanted));
+  for (PetscInt i = 0; i < n && row->verdict != WRONG; i++) {
+    if (Size(got[i] - wanted[i]) <= PETSC_SQRT_MACHINE_EPSILON * largest) continue;
+    row->verdict = WRONG;
+    (void)snprintf(row->note, sizeof row->note, "entry %" PetscInt_FMT " is off by %g from the host's %g", i,
+                   (double)Size(got[i] - wanted[i]), (double)PetscRealPart(wanted[i]));
+  }
+  PetscCall(VecRestoreArrayRead(expected, &wanted));
+  PetscCall(VecRestoreArrayRead(result, &got));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

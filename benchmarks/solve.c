@@ -1,0 +1,245 @@
+/* -mode solve: time to solution of five solves, for each type. */
+#include "problems.h"
+
+#include <petscdmda.h>
+#include <petscksp.h>
+
+enum {
+  UNKNOWNS,
+  NONZEROS,
+  SET_UP,
+  FIRST,
+  SECOND,
+  ITERATIONS,
+  RESIDUAL,
+  SPEED_UP,
+  SET_UP_SPEED_UP,
+  BUS,
+  FALLBACKS,
+  COLUMNS
+};
+static const Column columns[COLUMNS] = {
+    [UNKNOWNS] = {"unknowns", NULL, 0},
+    [NONZEROS] = {"nonzeros", NULL, 0},
+    [SET_UP] = {"pc_set_up_ms", "PCSetUp ms", 1},
+    [FIRST] = {"first_solve_ms", "1st solve ms", 2},
+    [SECOND] = {"second_solve_ms", "2nd solve ms", 2},
+    [ITERATIONS] = {"iterations", "iterations", 0},
+    [RESIDUAL] = {"relative_residual", " residual", 7},
+    [SPEED_UP] = {"speed_up", "speed-up", 3},
+    [SET_UP_SPEED_UP] = {"set_up_speed_up", "of setup", 2},
+    [BUS] = {"second_solve_bus_kb", "bus kB", 1},
+    [FALLBACKS] = {"second_solve_host_fallbacks", "fallbacks", 0},
+};
+
+typedef enum { JACOBI, ILU, GAMG, MG, ELASTICITY, SOLVES } Solve;
+static const char *const names[SOLVES] = {"jacobi", "ilu", "gamg", "mg", "elasticity"};
+static const struct {
+  const char *title, *ksp, *pc;
+} solves[SOLVES] = {
+    {"3D Poisson, CG + Jacobi", KSPCG, PCJACOBI}, {"3D Poisson, GMRES(30) + ILU(0)", KSPGMRES, PCILU},
+    {"3D Poisson, CG + GAMG", KSPCG, PCGAMG},     {"3D Poisson, CG + Galerkin multigrid", KSPCG, PCMG},
+    {"3D elasticity, CG + GAMG", KSPCG, PCGAMG},
+};
+
+static const PetscReal tolerance = HM_SINGLE ? 1e-2 : 1e-6;
+static const double poisson_nodes = 161.0 * 161 * 161, elasticity_nodes = 101.0 * 101 * 101;
+
+typedef struct {
+  const Subject *subject;
+  Solve solve;
+  PetscInt side, levels;
+  Csr csr;
+  Row *row;
+  Mat A;
+  Vec x, b;
+  KSP ksp;
+} Trial;
+
+static PetscErrorCode SetUp(void *context)
+{
+  const Trial *t = context;
+  PetscFunctionBeginUser;
+  PetscCall(KSPSetUp(t->ksp));
+  PetscCall(KSPSetUpOnBlocks(t->ksp));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SolveOnce(void *context)
+{
+  const Trial *t = context;
+  return KSPSolve(t->ksp, t->b, t->x);
+}
+
+static PetscErrorCode SetGrid(const Trial *t, PC pc)
+{
+  VecType vectors;
+  DM grid;
+  PetscFunctionBeginUser;
+  PetscCall(DMDACreate3d(PETSC_COMM_SELF, DM_BOUNDARY_NONE, DM_BOUNDARY_NONE, DM_BOUNDARY_NONE, DMDA_STENCIL_STAR,
+                         t->side, t->side, t->side, 1, 1, 1, 1, 1, NULL, NULL, NULL, &grid));
+  PetscCall(GetVectorType(t->subject, t->A, &vectors));
+  PetscCall(DMSetMatType(grid, t->subject->type));
+  PetscCall(DMSetVecType(grid, vectors));
+  PetscCall(DMSetUp(grid));
+  PetscCall(PCSetDM(pc, grid));
+  PetscCall(DMDestroy(&grid));
+  PetscCall(PCMGSetLevels(pc, t->levels, NULL));
+  PetscCall(PCMGSetGalerkin(pc, PC_MG_GALERKIN_BOTH));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateSolver(Trial *t)
+{
+  PC pc;
+  PetscFunctionBeginUser;
+  PetscCall(CreateMatrix(t->subject, &t->csr, &t->A));
+  if (t->solve == ELASTICITY) PetscCall(AttachRigidBodyModes(t->side, t->A));
+  PetscCall(MatSetOption(t->A, MAT_SPD, PETSC_TRUE));
+  PetscCall(MatCreateVecs(t->A, &t->x, &t->b));
+  PetscCall(VecSet(t->b, 1));
+  PetscCall(KSPCreate(PETSC_COMM_SELF, &t->ksp));
+  PetscCall(KSPSetOperators(t->ksp, t->A, t->A));
+  PetscCall(KSPSetType(t->ksp, solves[t->solve].ksp));
+  PetscCall(KSPSetNormType(t->ksp, KSP_NORM_UNPRECONDITIONED));
+  PetscCall(KSPSetTolerances(t->ksp, tolerance, PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT));
+  PetscCall(KSPGetPC(t->ksp, &pc));
+  PetscCall(PCSetType(pc, solves[t->solve].pc));
+  if (t->solve == MG) PetscCall(SetGrid(t, pc));
+  PetscCall(KSPSetFromOptions(t->ksp));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* By host aij, so that a wrong multiply cannot vouch for itself. */
+static PetscErrorCode CheckResidual(const Trial *t)
+{
+  const PetscScalar *solution;
+  KSPConvergedReason reason;
+  PetscReal norm, wanted;
+  Vec x, residual;
+  Mat host;
+  PetscFunctionBeginUser;
+  PetscCall(WrapCsr(&t->csr, &host));
+  PetscCall(MatCreateVecs(host, &x, &residual));
+  PetscCall(VecGetArrayRead(t->x, &solution));
+  PetscCall(FillVector(x, solution));
+  PetscCall(VecRestoreArrayRead(t->x, &solution));
+  PetscCall(MatMult(host, x, residual));
+  PetscCall(VecShift(residual, -1));
+  PetscCall(VecNorm(residual, NORM_2, &norm));
+  PetscCall(VecDestroy(&x));
+  PetscCall(VecDestroy(&residual));
+  PetscCall(MatDestroy(&host));
+  PetscCall(KSPGetTolerances(t->ksp, &wanted, NULL, NULL, NULL));
+  PetscCall(KSPGetConvergedReason(t->ksp, &reason));
+  t->row->value[RESIDUAL] = norm / sqrt((double)t->csr.rows);
+  if (reason > 0 && t->row->value[RESIDUAL] <= 2 * wanted) PetscFunctionReturn(PETSC_SUCCESS);
+  t->row->verdict = WRONG;
+  (void)snprintf(t->row->note, sizeof t->row->note, "%s with a true residual of %g, where %g was wanted",
+                 KSPConvergedReasons[reason], t->row->value[RESIDUAL], (double)wanted);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+typedef struct {
+  PetscInt64 up, down, fallbacks;
+} Traffic;
+
+static PetscErrorCode GetTraffic(Traffic *traffic)
+{
+  PetscFunctionBeginUser;
+  PetscCall(HipmatGetCounter("bytes to device", &traffic->up));
+  PetscCall(HipmatGetCounter("bytes to host", &traffic->down));
+  PetscCall(HipmatGetCounter("host fallbacks", &traffic->fallbacks));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Measure(void *context)
+{
+  Trial *t = context;
+  double *value = t->row->value, set_up, first, second;
+  Traffic before, after;
+  PetscInt iterations;
+  PetscFunctionBeginUser;
+  PetscCall(CreateSolver(t));
+  PetscCall(TimeOnce(SetUp, t, &set_up));
+  PetscCall(TimeOnce(SolveOnce, t, &first));
+  PetscCall(GetTraffic(&before));
+  PetscCall(TimeOnce(SolveOnce, t, &second));
+  PetscCall(GetTraffic(&after));
+  PetscCall(KSPGetIterationNumber(t->ksp, &iterations));
+  value[SET_UP] = 1e3 * set_up;
+  value[FIRST] = 1e3 * first;
+  value[SECOND] = 1e3 * second;
+  value[ITERATIONS] = (double)iterations;
+  if (!t->subject->peer) {
+    value[BUS] = (double)(after.up + after.down - before.up - before.down) / 1e3;
+    value[FALLBACKS] = (double)(after.fallbacks - before.fallbacks);
+  }
+  PetscCall(CheckResidual(t));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MeasureSolve(const Settings *settings, Solve solve, Report *report)
+{
+  Trial t = {.solve = solve};
+  PetscFunctionBeginUser;
+  Progress(settings, names[solve], "generating");
+  if (solve == ELASTICITY) t.side = (PetscInt)fmax(round(cbrt(elasticity_nodes * settings->size.scale)), 3);
+  else t.side = MultigridSide(poisson_nodes * settings->size.scale, &t.levels);
+  PetscCall(solve == ELASTICITY ? MakeElasticity(t.side, &t.csr) : MakePoisson(t.side, &t.csr));
+  for (t.subject = settings->subject; t.subject < settings->subject + settings->subjects; t.subject++) {
+    Progress(settings, names[solve], t.subject->label);
+    PetscCall(ReportAdd(report, names[solve], t.subject->label, &t.row));
+    t.row->peer = t.subject->peer;
+    t.row->value[UNKNOWNS] = (double)t.csr.rows;
+    t.row->value[NONZEROS] = (double)csr_entries(&t.csr);
+    PetscCall(Attempt(Measure, &t, t.row));
+    PetscCall(KSPDestroy(&t.ksp));
+    PetscCall(VecDestroy(&t.x));
+    PetscCall(VecDestroy(&t.b));
+    PetscCall(MatDestroy(&t.A));
+  }
+  csr_free(&t.csr);
+  Progress(settings, NULL, NULL);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SetDefault(const char option[], const char value[])
+{
+  PetscBool given;
+  PetscFunctionBeginUser;
+  PetscCall(PetscOptionsHasName(NULL, NULL, option, &given));
+  if (!given) PetscCall(PetscOptionsSetValue(NULL, option, value));
+  PetscCall(PetscOptionsHasName(NULL, NULL, option, &given)); /* so that PETSc does not report it as unused */
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode RunSolve(const Settings *settings, Report *report)
+{
+  const Settings brief = WarmUpSettings(settings);
+  PetscBool chosen[SOLVES];
+  PetscFunctionBeginUser;
+  report->column = columns;
+  report->columns = COLUMNS;
+  report->charted = SECOND;
+  PetscCall(Choose("-solve", names, SOLVES, PETSC_TRUE, chosen));
+  /* PETSc's usual smoother, SOR, is sequential. */
+  PetscCall(SetDefault("-mg_levels_ksp_type", KSPCHEBYSHEV));
+  PetscCall(SetDefault("-mg_levels_pc_type", PCJACOBI));
+  for (Solve solve = 0; solve < SOLVES; solve++) {
+    Report unused = {0};
+    if (!chosen[solve]) continue;
+    if (!HM_BACKEND_EMU) PetscCall(MeasureSolve(&brief, solve, &unused));
+    PetscCall(ReportDestroy(&unused));
+    PetscCall(MeasureSolve(settings, solve, report));
+    const double *value = report->row[report->printed]->value;
+    printf("\n%s: %s; %.0f unknowns, %.0f nonzeros\n", names[solve], solves[solve].title, value[UNKNOWNS],
+           value[NONZEROS]);
+    ReportSpeedUps(report, SECOND, SPEED_UP);
+    ReportSpeedUps(report, SET_UP, SET_UP_SPEED_UP);
+    ReportPrint(report);
+  }
+  for (const Subject *s = settings->subject; s < settings->subject + settings->subjects; s++)
+    if (!s->peer) ReportSummarize(report, s->label, SPEED_UP, 0, report->rows, "the solves");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

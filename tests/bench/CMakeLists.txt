@@ -1,0 +1,21 @@
+if(NOT TARGET hipmat-bench)
+  return()
+endif()
+
+foreach(name families market)
+  add_executable(test_bench_${name} ${name}.c)
+  target_link_libraries(test_bench_${name} PRIVATE hipmat_bench_input)
+  hipmat_add_test(NAME bench.${name} LABELS quick COMMAND test_bench_${name})
+endforeach()
+
+find_program(HIPMAT_PYTHON python3 REQUIRED)
+function(hipmat_bench_test name class)
+  hipmat_add_test(NAME bench.${name} LABELS ${ARGN}
+                  ENVIRONMENT BENCH=$<TARGET_FILE:hipmat-bench> BENCH_COMPLEX=$<BOOL:${HIPMAT_COMPLEX}>
+                              BENCH_INDEX64=$<BOOL:${HIPMAT_INDEX64}> BENCH_SINGLE=$<BOOL:${HIPMAT_SINGLE}>
+                  COMMAND ${HIPMAT_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/command_line.py ${class})
+endfunction()
+hipmat_bench_test(files Files quick)
+hipmat_bench_test(spmv Spmv)
+hipmat_bench_test(modes Modes)
+hipmat_bench_test(public_data PublicData)

@@ -1,0 +1,193 @@
+"""hipmat-bench as a user runs it. The first argument names the class of tests."""
+
+import csv
+import gzip
+import json
+import math
+import os
+import struct
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from xml.etree import ElementTree
+
+COMPLEX = os.environ["BENCH_COMPLEX"] == "1"
+INDEX = "q" if os.environ["BENCH_INDEX64"] == "1" else "i"
+REAL = "f" if os.environ["BENCH_SINGLE"] == "1" else "d"
+MAT_CLASS, VEC_CLASS = 1211216, 1211214
+SYMMETRIC = "%%MatrixMarket matrix coordinate real symmetric\n4 4 3\n1 1 2\n3 1 -1\n3 2 5\n"
+
+
+def binary(header=(2, 3, 3), lengths=(2, 1), columns=(0, 2, 1), index=INDEX, parts=2 if COMPLEX else 1):
+    indices = (MAT_CLASS, *header, *lengths, *columns)
+    values = [1.5] * (parts * len(columns))
+    return struct.pack(f">{len(indices)}{index}{len(values)}{REAL}", *indices, *values)
+
+
+class Bench(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def bench(self, options, status=0, files=()):
+        result = self.folder / "result.json"
+        result.unlink(missing_ok=True)
+        command = [os.environ["BENCH"], "-json", str(result), "-batches", "1", "-batch_ms", "0", *options.split()]
+        if files:
+            command += ["-f", ",".join(map(str, files))]
+        run = subprocess.run(command, capture_output=True, text=True, cwd=self.folder, check=False, timeout=280)
+        self.assertEqual(run.returncode, status, run.stdout + run.stderr)
+        self.out, self.err = run.stdout, run.stderr
+        self.report = json.loads(result.read_text()) if result.exists() else {"results": []}
+        return {(row["case"], row["name"]): row for row in self.report["results"]}
+
+    def write(self, files):
+        for name, content in files.items():
+            (self.folder / name).write_bytes(content)
+        return list(files)
+
+    def counter(self, name):
+        return int(self.out.split(name + ":")[1].split()[0])
+
+
+class Spmv(Bench):
+    def test_families_are_checked_on_the_device_and_compared(self):
+        rows = self.bench("-scale 0.0001 -hipmat_view -svg chart.svg")
+        families = {case for case, _ in rows}
+        self.assertEqual(len(families), 8)
+        self.assertGreaterEqual(self.counter("device MatMult calls"), 8 * 2 * 3)
+        self.assertEqual(self.counter("host fallbacks"), 0)
+        for family in families:
+            vendor = [row for (case, name), row in rows.items() if case == family and name.startswith("vendor")]
+            best = min(row["mult_us"] for row in vendor if row["check"] == "ok")
+            for name in ("sellhip", "aijhipsparse"):
+                row = rows[family, name]
+                self.assertEqual(row["check"], "ok")
+                self.assertAlmostEqual(row["speed_up"], best / row["mult_us"])
+                self.assertGreater(row["device_mb"] * 1e6, 4 * row["nonzeros"])
+            self.assertIn("bytes per nonzero", rows[family, "sellhip"]["layout"])
+            self.assertIn("time_over_bare_vendor_call", rows[family, "aijhipsparse"])
+        large = [rows[family, "sellhip"]["speed_up"] for family in families - {"small7"}]
+        self.assertAlmostEqual(self.report["summaries"][0]["geometric_mean"], math.prod(large) ** (1 / 7))
+        bars = ElementTree.parse(self.folder / "chart.svg").findall("{*}rect[@x]")
+        self.assertEqual(len(bars), sum(row["check"] == "ok" for row in rows.values()))
+        self.assertEqual("the times mean nothing" in self.out, self.report["backend"] == "emu")
+
+    def test_prefixes_and_other_types(self):
+        rows = self.bench("-scale 0.0001 -family mesh -peers 0 -types sellhip,sellhip:p_,sell -p_mat_sell_slice_height 4")
+        self.assertEqual([row["check"] for row in rows.values()], ["ok"] * 3)
+        self.assertNotEqual(rows["mesh", "sellhip"]["layout"], rows["mesh", "sellhip:p_"]["layout"])
+
+    def test_a_wrong_product_fails_the_run(self):
+        # sbaij keeps one triangle, and the random values are not symmetric.
+        rows = self.bench("-scale 0.0001 -family stencil7 -peers 0 -types sbaij", status=1)
+        self.assertEqual(rows["stencil7", "sbaij"]["check"], "WRONG")
+
+    def test_bad_options_are_named(self):
+        for options, cause in {
+            "-family stencil9": "-family stencil9 is not legal: use stencil7,",
+            "-scale 0": "-scale 0",
+            "-types sellhipp": "sellhipp",
+            "-mode vec -f a.mtx": "-f works only with -mode spmv",
+        }.items():
+            self.bench(options, status=2)
+            self.assertIn(cause, self.err)
+
+
+class Modes(Bench):
+    def test_solves_converge_as_with_aij(self):
+        rows = self.bench("-mode solve -scale 0.0001 -types sellhip,aij -hipmat_view")
+        self.assertEqual(len(rows), 10)
+        self.assertGreater(self.counter("device MatMult calls"), 100)
+        for (solve, _), row in rows.items():
+            self.assertEqual(row["check"], "ok")
+            self.assertLessEqual(abs(row["iterations"] - rows[solve, "aij"]["iterations"]), 1)
+
+    def test_an_unsupported_type_is_passed_over_and_a_bad_residual_is_not(self):
+        rows = self.bench("-mode solve -scale 0.0001 -solve gamg -types baij,aij -pc_type eisenstat -pc_type hmg -ksp_max_it 1", status=1)
+        self.assertEqual([row["check"] for row in rows.values()], ["unsupported", "WRONG"])
+
+    def test_operations_match_the_host(self):
+        rows = self.bench("-mode ops -scale 0.0002 -hipmat_view")
+        self.assertEqual([row["check"] for row in rows.values()], ["ok"] * 9)
+        for name in ("device COO assemblies", "device products", "device MatSolve calls"):
+            self.assertGreaterEqual(self.counter(name), 4)
+        self.assertGreater(rows["coo", "sellhip"]["mb_to_host_per_call"], 0)
+
+    def test_vector_kernels_match_the_host(self):
+        rows = self.bench("-mode vec -scale 0.0001 -hipmat_view")
+        self.assertEqual([row["check"] for row in rows.values()], ["ok"] * 15)
+        self.assertGreaterEqual(self.counter("device Vec calls"), 3 * 15)
+
+
+class Files(Bench):
+    def test_each_kind_of_file_gets_an_answer(self):
+        vector = struct.pack(f">2{INDEX}", VEC_CLASS, 0)
+        files = {
+            'a<&">.mtx': SYMMETRIC.encode(),
+            "a.mtx.gz": gzip.compress(SYMMETRIC.encode()),
+            "a.petsc": binary(),
+            "with_vector": binary() + vector,
+            "no_rows.mtx": b"%%MatrixMarket matrix coordinate real general\n0 0 0\n",
+        }
+        rows = self.bench("-svg chart.svg -progress", files=self.write(files))
+        sizes = [(rows[name, "sellhip"]["rows"], rows[name, "sellhip"]["nonzeros"]) for name in files]
+        self.assertEqual(sizes, [(4, 5), (4, 5), (2, 3), (2, 3), (0, 0)])
+        self.assertIn("row lengths: 0 to 2, mean 1.2, deviation 0.8; 1 empty rows", self.out)
+        self.assertIn("why that layout", self.out)
+        self.assertIn("a.petsc: reading", self.err)
+        self.assertTrue(Path(self.out.split("-dll_append ")[1].split(" -mat_type")[0]).is_file())
+        self.assertIn('a<&">.mtx', ElementTree.parse(self.folder / "chart.svg").getroot().itertext())
+
+    def test_each_bad_file_gets_its_cause_and_the_rest_are_timed(self):
+        faults = {
+            "cut.mtx": (SYMMETRIC[:-6].encode(), "line 4: the file ends after 2 of 3 entries"),
+            "cut_header": (binary()[:12], "ends inside its header"),
+            "cut_values": (binary()[:-1], "truncated"),
+            "huge": (binary(header=(2**31 - 1, 3, 2**31 - 1)), "but the file has"),
+            "negative": (binary(header=(-2, 3, 3)), "negative size"),
+            "dense": (binary(header=(2, 3, -1)), "dense"),
+            "length": (binary(lengths=(-1, 4)), "row 0 has the impossible length -1"),
+            "sum": (binary(lengths=(1, 1)), "the rows have 2 entries"),
+            "column": (binary(columns=(0, 3, 1)), "row 0: the column index 3 is out of range"),
+            "order": (binary(columns=(2, 0, 1)), "not in rising order"),
+            "width": (binary(index="i" if INDEX == "q" else "q"), "-bit indices"),
+            "scalar": (binary(parts=1 if COMPLEX else 2), "smaller scalars" if COMPLEX else "complex"),
+        }
+        names = self.write({name: content for name, (content, _) in faults.items()} | {"good": binary()})
+        rows = self.bench("-peers 0 -types sellhip", status=2, files=["absent", ".", *names])
+        self.assertEqual(list(rows), [("good", "sellhip")])
+        errors = dict(line.split(": ", 2)[1:] for line in self.err.splitlines() if line.startswith("hipmat-bench: "))
+        self.assertIn("No such file", errors["absent"])
+        self.assertIn("directory", errors["."])
+        for name, (_, cause) in faults.items():
+            self.assertIn(cause, errors[name])
+
+
+class PublicData(Bench):
+    def check_folder(self, name, kind):
+        folder = Path(os.environ["HIPMAT_TEST_DATA"]).resolve() / name
+        with (folder / "index.tsv").open() as index:
+            known = [row for row in csv.DictReader(index, delimiter="\t") if COMPLEX or "complex" not in row[kind]]
+        rows = self.bench("-peers 0 -types sellhip", files=[folder / row["name"] for row in known])
+        pairs = [(row, rows[str(folder / row["name"]), "sellhip"]) for row in known]
+        for row, result in pairs:
+            self.assertEqual((result["check"], result["rows"]), ("ok", int(row["rows"])))
+        return pairs
+
+    def test_matrices_have_their_published_sizes(self):
+        for row, result in self.check_folder("matrices", "field/symmetry"):
+            self.assertEqual(result["nonzeros"], int(row["nnz"]), row["name"])
+
+    def test_forms_are_read(self):
+        self.assertGreaterEqual(len(self.check_folder("mmforms", "type")), 9)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["PublicData"] and not os.environ.get("HIPMAT_TEST_DATA"):
+        print("Skipped: HIPMAT_TEST_DATA is not set.")
+        sys.exit(77)
+    unittest.main()
