@@ -28,7 +28,8 @@ static PetscErrorCode RecoverEntries(Vec v)
   PetscScalar *entries, *kept;
   PetscFunctionBegin;
   PetscCall(HmAttached((PetscObject)v, KEPT_ENTRIES, &kept));
-  if (!kept) PetscFunctionReturn(PETSC_SUCCESS);
+  /* The state rises on every rank, or only some would take the next norm from their cache. */
+  if (!kept) PetscFunctionReturn(PetscObjectStateIncrease((PetscObject)v));
   PetscCall(VecGetArrayWrite(v, &entries));
   PetscCall(PetscArraycpy(entries, kept, v->map->n));
   PetscCall(VecRestoreArrayWrite(v, &entries));

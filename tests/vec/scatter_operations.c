@@ -1,0 +1,127 @@
+/* Scatters and ghosts. */
+#include "model.h"
+
+static InsertMode DrawMode(Step *s)
+{
+  static const InsertMode modes[] = {INSERT_VALUES, ADD_VALUES, MAX_VALUES, MIN_VALUES};
+  return modes[Draw(s, PetscDefined(USE_COMPLEX) ? 2 : 4)];
+}
+
+static PetscErrorCode Move(VecScatter scatter, Vec from, Vec to, InsertMode mode, ScatterMode direction)
+{
+  PetscFunctionBeginUser;
+  PetscCall(VecScatterBegin(scatter, from, to, mode, direction));
+  PetscCall(VecScatterEnd(scatter, from, to, mode, direction));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Entry i goes to entry (shift - i) mod N, for all entries or half of each rank's. */
+static PetscErrorCode Permutation(Step *s)
+{
+  const PetscInt count = s->n / (1 + Draw(s, 2)), shift = s->N + Draw(s, 100);
+  PetscInt *targets;
+  VecScatter scatter;
+  IS from, to;
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(count, &targets));
+  for (PetscInt i = 0; i < count; i++) targets[i] = (shift - s->first - i) % s->N;
+  PetscCall(ISCreateStride(PETSC_COMM_WORLD, count, s->first, 1, &from));
+  PetscCall(ISCreateGeneral(PETSC_COMM_WORLD, count, targets, PETSC_OWN_POINTER, &to));
+  PetscCall(VecScatterCreate(s->x, from, s->y, to, &scatter));
+  PetscCall(Move(scatter, s->x, s->y, DrawMode(s), SCATTER_FORWARD));
+  PetscCall(Move(scatter, s->y, s->z, DrawMode(s), SCATTER_REVERSE));
+  PetscCall(Move(scatter, s->z, s->x, DrawMode(s), SCATTER_FORWARD));
+  PetscCall(VecScatterDestroy(&scatter));
+  PetscCall(ISDestroy(&from));
+  PetscCall(ISDestroy(&to));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Each rank's list differs, and may repeat an index. */
+static PetscErrorCode DrawIndices(Step *s, PetscInt range, PetscInt *count, PetscInt **indices)
+{
+  uint64_t seed = s->seed + 977 * (uint64_t)PetscGlobalRank;
+  PetscFunctionBeginUser;
+  *count = range ? random_below(&seed, 40) : 0;
+  PetscCall(PetscMalloc1(*count, indices));
+  for (PetscInt i = 0; i < *count; i++) (*indices)[i] = random_below(&seed, (int)range);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Into a sequential vector of either kind, by entries or by blocks, and back. */
+static PetscErrorCode Gather(Step *s)
+{
+  const PetscInt block = 1 + Draw(s, 3);
+  PetscInt count, *indices;
+  VecScatter scatter;
+  Vec local;
+  IS is;
+  PetscFunctionBeginUser;
+  PetscCall(DrawIndices(s, s->N / block, &count, &indices));
+  PetscCall(ISCreateBlock(PETSC_COMM_SELF, block, count, indices, PETSC_OWN_POINTER, &is));
+  PetscCall(VecCreate(PETSC_COMM_SELF, &local));
+  PetscCall(VecSetSizes(local, count * block, count * block));
+  PetscCall(VecSetType(local, Draw(s, 4) ? s->type : VECSEQ));
+  PetscCall(VecScatterCreate(s->x, is, local, NULL, &scatter));
+  PetscCall(Move(scatter, s->x, local, DrawMode(s), SCATTER_FORWARD));
+  PetscCall(VecScale(local, s->a));
+  /* Entries with one index have one value, so it does not matter which of them is inserted last. */
+  PetscCall(Move(scatter, local, s->y, DrawMode(s), SCATTER_REVERSE));
+  PetscCall(VecScatterDestroy(&scatter));
+  PetscCall(VecDestroy(&local));
+  PetscCall(ISDestroy(&is));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ToAllOrZero(Step *s)
+{
+  VecScatter scatter;
+  Vec whole;
+  PetscFunctionBeginUser;
+  PetscCall(Draw(s, 2) ? VecScatterCreateToAll(s->x, &scatter, &whole)
+                       : VecScatterCreateToZero(s->x, &scatter, &whole));
+  PetscCall(Move(scatter, s->x, whole, INSERT_VALUES, SCATTER_FORWARD));
+  PetscCall(Move(scatter, whole, s->y, ADD_VALUES, SCATTER_REVERSE));
+  PetscCall(VecScatterDestroy(&scatter));
+  PetscCall(VecDestroy(&whole));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode GhostUpdate(Vec v, InsertMode mode, ScatterMode direction)
+{
+  PetscFunctionBeginUser;
+  PetscCall(VecGhostUpdateBegin(v, mode, direction));
+  PetscCall(VecGhostUpdateEnd(v, mode, direction));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Ghosts(Step *s)
+{
+  PetscInt count, *indices;
+  Vec model, v, local;
+  PetscFunctionBeginUser;
+  PetscCall(DrawIndices(s, s->N - s->n, &count, &indices));
+  for (PetscInt i = 0; i < count; i++) indices[i] += indices[i] >= s->first ? s->n : 0;
+  PetscCall(VecCreate(PETSC_COMM_WORLD, &model));
+  PetscCall(VecSetSizes(model, s->n, s->N));
+  PetscCall(VecSetType(model, s->ours ? VECMPIHIP : VECMPI));
+  PetscCall(VecMPISetGhost(model, count, indices));
+  if (Draw(s, 2)) PetscCall(VecDuplicate(model, &v));
+  else PetscCall(PetscObjectReference((PetscObject)(v = model)));
+  PetscCall(VecCopy(s->x, v));
+  PetscCall(GhostUpdate(v, INSERT_VALUES, SCATTER_FORWARD));
+  PetscCall(VecGhostGetLocalForm(v, &local));
+  PetscCall(VecShift(local, s->a));
+  PetscCall(VecSum(local, s->result));
+  PetscCall(VecGhostRestoreLocalForm(v, &local));
+  PetscCall(VecAXPY(v, s->b, s->z));
+  PetscCall(GhostUpdate(v, ADD_VALUES, SCATTER_REVERSE));
+  PetscCall(VecCopy(v, s->y));
+  PetscCall(VecDestroy(&v));
+  PetscCall(VecDestroy(&model));
+  PetscCall(PetscFree(indices));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+const Operation ScatterOperations[] = {
+    {"Permutation", Permutation}, {"Gather", Gather}, {"ToAllOrZero", ToAllOrZero}, {"Ghosts", Ghosts}, {NULL, NULL}};
