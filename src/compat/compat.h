@@ -110,3 +110,5 @@ PetscErrorCode HmShareAttachment(PetscObject from, const char name[], PetscObjec
 /* Whether the PETSc in this process is the one that hipmat was compiled for; if not, `message` names both.
    It is safe to call into any PETSc. */
 int HmPetscMatches(char *message, size_t size);
+
+#define HM_NATIVE_MEMTYPE (HM_NATIVE_HIP ? PETSC_MEMTYPE_HIP : PETSC_MEMTYPE_CUDA)

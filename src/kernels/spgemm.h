@@ -12,3 +12,5 @@ enum { HM_ROW_TOO_COSTLY = -1 };
 HM_API hm_status hm_spgemm_pattern(const hm_csr *a, const hm_csr *b, const hm_csr *c, int32_t *scratch);
 /* Adds each entry's terms in the order of A's row. */
 HM_API hm_status hm_spgemm_values(const hm_csr *a, const hm_csr *b, const hm_csr *c);
+/* The number of multiplications in the product, for the flop count. It waits for the device. */
+HM_API hm_status hm_spgemm_count_terms(const hm_csr *a, const hm_csr *b, int64_t *terms);

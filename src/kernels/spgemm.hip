@@ -65,6 +65,15 @@ __global__ void accumulate_rows(hm_csr a, hm_csr b, hm_csr c, int lanes)
   }
 }
 
+__global__ void count_terms(hm_csr a, hm_csr b, int64_t *of_wave)
+{
+  int64_t terms = 0;
+  for (int64_t e = thread_in_grid(); e < a.entries; e += (int64_t)gridDim.x * blockDim.x)
+    terms += b.start[a.column[e] + 1] - b.start[a.column[e]];
+  for (int mask = 1; mask < wave_size(); mask *= 2) terms += shuffle_xor((long long)terms, mask);
+  if (lane() == 0) of_wave[thread_in_grid() / wave_size()] = terms;
+}
+
 int lanes_for_rows_of(const hm_csr &a)
 {
   int lanes = 1;
@@ -90,4 +99,18 @@ hm_status hm_spgemm_values(const hm_csr *a, const hm_csr *b, const hm_csr *c)
   if (!c->entries) return HM_OK;
   HM_TRY(hm_set_bytes(c->value, 0, (size_t)c->entries * sizeof *c->value));
   return launch("sparse product", threads_for((int64_t)a->rows * lanes), accumulate_rows, *a, *b, *c, lanes);
+}
+
+hm_status hm_spgemm_count_terms(const hm_csr *a, const hm_csr *b, int64_t *terms)
+{
+  constexpr int most_waves = 4096;
+  int64_t parts[most_waves], *device_parts;
+  const Grid grid = waves_for(a->entries / default_block < most_waves ? a->entries / default_block + 1 : most_waves);
+  const int64_t waves = grid.blocks * grid.threads / hm_device()->wavefront;
+  HM_TRY(HM_NEW(waves, &device_parts));
+  hm_status status = launch("sparse product size", grid, count_terms, *a, *b, device_parts);
+  if (status == HM_OK) status = hm_download(parts, device_parts, (size_t)waves * sizeof *parts);
+  *terms = 0;
+  for (int64_t w = 0; status == HM_OK && w < waves; w++) *terms += parts[w];
+  return hm_first_failure(status, hm_free(&device_parts));
 }
