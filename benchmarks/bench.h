@@ -51,7 +51,7 @@ PetscErrorCode CreateEmptyMatrix(const Subject *subject, PetscInt rows, PetscInt
 PetscErrorCode IsAij(Mat A, PetscBool *aij);
 /* The type of the vectors that go with the subject's matrix. */
 PetscErrorCode GetVectorType(const Subject *subject, Mat A, VecType *type);
-/* What MatView() says beyond the sizes, on one line. */
+/* What MatView() says beyond the sizes. */
 PetscErrorCode DescribeLayout(Mat A, char text[], size_t size);
 /* These fill a vector and bring it to where its type computes. */
 PetscErrorCode FillVector(Vec v, const PetscScalar values[]);

@@ -70,7 +70,7 @@ PetscErrorCode CreateMatrix(const Subject *subject, const Csr *csr, Mat *A)
 static PetscBool IsCommonLine(const char line[])
 {
   static const char *const starts[] = {
-      "Mat Object", "type:", "rows=", "total:", "total number", "not using I", "using I"};
+      "Mat Object", "type:", "rows=", "total:", "total number", "not using I", "using I", "hipmat device"};
   for (size_t s = 0; s < PETSC_STATIC_ARRAY_LENGTH(starts); s++)
     if (!strncmp(line, starts[s], strlen(starts[s]))) return PETSC_TRUE;
   return PETSC_FALSE;
@@ -78,6 +78,7 @@ static PetscBool IsCommonLine(const char line[])
 
 PetscErrorCode DescribeLayout(Mat A, char text[], size_t size)
 {
+  static const char label[] = "layout: ";
   char *view = NULL, *rest;
   size_t bytes;
   PetscViewer viewer;
@@ -94,7 +95,8 @@ PetscErrorCode DescribeLayout(Mat A, char text[], size_t size)
   for (char *line = strtok_r(view, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
     line += strspn(line, " ");
     if (IsCommonLine(line)) continue;
-    if (*text) PetscCall(PetscStrlcat(text, "; ", size));
+    if (!strncmp(line, label, strlen(label))) line += strlen(label);
+    if (*text) PetscCall(PetscStrlcat(text, "\n    ", size));
     PetscCall(PetscStrlcat(text, line, size));
   }
   free(view);

@@ -55,7 +55,7 @@ PetscErrorCode VendorStop(void)
 typedef struct {
   void *to, *from;
   size_t bytes;
-  hipMemcpyKind kind;
+  int kind; /* a hipMemcpyKind */
 } Copy;
 
 static PetscErrorCode RunCopy(void *context)
