@@ -12,7 +12,7 @@ typedef struct {
   int32_t *source;        /* its entries' places in the matrix; NULL for the same place */
   PetscInt matrix_entries;
 
-  Mat host = NULL;
+  Mat host;
   PetscBool host_symbolic, host_current, host_wanted;
   hm_derived_pattern imported_pattern;
   hm_factors *imported;
