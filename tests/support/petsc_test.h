@@ -8,7 +8,7 @@
 #define PETSC_SUCCESS 0
 #endif
 
-#define Expect(condition, ...) PetscCheck(condition, PETSC_COMM_SELF, PETSC_ERR_PLIB, __VA_ARGS__)
+#define Expect(condition, ...) PetscCheck(condition, PETSC_COMM_SELF, PETSC_ERR_USER, __VA_ARGS__)
 #define LENGTH(array) ((int)(sizeof(array) / sizeof *(array)))
 
 static inline PetscInt64 Counter(const char name[])

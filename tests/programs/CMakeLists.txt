@@ -1,0 +1,82 @@
+# PETSc's own programs, compiled as they are and without hipmat, which reaches them through -dll_append.
+set(HIPMAT_PETSC_SOURCE "" CACHE PATH "A PETSc source tree to take the programs from, instead of the installed examples")
+set(sources ${HIPMAT_PETSC_EXAMPLES})
+set(same_release TRUE)
+if(HIPMAT_PETSC_SOURCE)
+  set(sources ${HIPMAT_PETSC_SOURCE}/src)
+elseif(NOT sources)
+  # The tutorials of Debian's release still compile against later ones, but not all its tests do.
+  file(GLOB sources /usr/share/petsc/*/share/petsc/examples/src)
+  list(POP_BACK sources newest)
+  set(sources ${newest})
+  set(same_release FALSE)
+endif()
+find_package(Python3 3.9 COMPONENTS Interpreter)
+if(NOT sources OR NOT Python3_FOUND)
+  message(STATUS "PETSc's programs are not tested: that needs Python and PETSc's examples, or HIPMAT_PETSC_SOURCE")
+  return()
+endif()
+
+set(tutorials ksp/ksp/tutorials/ex2 ksp/ksp/tutorials/ex45 snes/tutorials/ex5 snes/tutorials/ex19 ts/tutorials/ex13)
+set(quick_programs mat/tests/ex5 mat/tests/ex28 mat/tests/ex123 mat/tests/ex132)
+set(other_programs
+    dm/impls/stag/tutorials/ex4 ksp/ksp/tutorials/bench_kspsolve ksp/pc/tests/ex3 snes/tests/ex5 snes/tests/ex13
+    tao/constrained/tutorials/ex1 ts/tutorials/advection-diffusion-reaction/ex5adj)
+function(list_programs folder)
+  list(TRANSFORM ARGN PREPEND ${folder}/ex OUTPUT_VARIABLE paths)
+  set(other_programs ${other_programs} ${paths} PARENT_SCOPE)
+endfunction()
+list_programs(ksp/ksp/tests 50 60 87)
+list_programs(ksp/ksp/tutorials 1 7 46 56 59 71)
+# mat/tests/ex69 is left out: it calls PETSc's own dense GPU type by name.
+list_programs(mat/tests 1 2 18 23 62 70 102 125 176 217 236 237 250 251 254 261 271 301 303)
+list_programs(snes/tutorials 12 16 28 42 56 69)
+
+set(folder ${CMAKE_CURRENT_BINARY_DIR}/bin)
+add_custom_target(petsc-programs)
+# One program calls LAPACK and one includes HDF5's header, and PETSc's pkg-config file may name neither.
+find_library(lapack NAMES lapack openblas HINTS ${HIPMAT_PETSC_PREFIX}/lib NO_CACHE)
+find_path(hdf5 hdf5.h HINTS ${HIPMAT_PETSC_PREFIX}/include PATH_SUFFIXES hdf5/openmpi hdf5/mpich NO_CACHE)
+function(add_programs by_default)
+  foreach(path IN LISTS ARGN)
+    if(NOT EXISTS ${sources}/${path}.c)
+      continue()
+    endif()
+    string(REPLACE / - name ${path})
+    add_executable(${name} ${sources}/${path}.c)
+    if(path MATCHES ex5adj)
+      target_sources(${name} PRIVATE ${sources}/ts/tutorials/advection-diffusion-reaction/reaction_diffusion.c)
+    elseif(path MATCHES ex59 AND lapack)
+      target_link_libraries(${name} PRIVATE ${lapack})
+    elseif(path MATCHES ex12$ AND hdf5)
+      target_include_directories(${name} PRIVATE ${hdf5})
+    elseif(path MATCHES ex217)
+      target_include_directories(${name} PRIVATE ${sources}) # it includes ../src/mat/impls/aij/mpi/mpiaij.h
+    endif()
+    target_compile_options(${name} PRIVATE -O0 -g0 -w)
+    target_link_libraries(${name} PRIVATE hipmat_petsc m)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder} EXCLUDE_FROM_ALL $<NOT:${by_default}>
+                                             EXPORT_COMPILE_COMMANDS OFF)
+    add_dependencies(petsc-programs ${name})
+  endforeach()
+endfunction()
+
+function(add_runner name script)
+  cmake_parse_arguments(PARSE_ARGV 2 runner "" "LABEL" "")
+  hipmat_add_test(NAME programs-${name} LABELS ${runner_LABEL} TIMEOUT 3000
+                  COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/${script} --programs ${folder}
+                          --library $<TARGET_FILE:hipmat> --mpiexec ${HIPMAT_MPIEXEC} ${runner_UNPARSED_ARGUMENTS})
+endfunction()
+
+add_programs(1 ${tutorials})
+add_runner(tutorials-quick tutorials.py --part quick LABEL quick)
+add_runner(tutorials tutorials.py --part default)
+add_runner(tutorials-full tutorials.py --part full LABEL long)
+if(same_release)
+  add_programs(1 ${quick_programs})
+  add_programs(0 ${other_programs})
+  # Both in a source tree and among installed examples, the data files lie below share/petsc.
+  find_path(data datafiles/matrices NO_DEFAULT_PATH NO_CACHE PATHS ${sources}/../share/petsc ${sources}/../..)
+  add_runner(cases cases.py --part quick --data ${data})
+  add_runner(cases-full cases.py --part full --data ${data} LABEL long)
+endif()

@@ -1,0 +1,116 @@
+"""The runs that PETSc uses for its own SELL and GPU AIJ types, with our type names, against the same run with aij.
+
+They come from petsc-cases.tsv in HIPMAT_TEST_DATA. The full part needs the build target petsc-programs.
+Verdicts: pass; FAIL; known, for a difference that known-differences.tsv explains; absent, where this PETSc lacks the
+program or cannot run the case with aij either.
+"""
+
+import csv
+import itertools
+import math
+import os
+import re
+import shlex
+import sys
+from collections import namedtuple
+from pathlib import Path
+
+import launch
+
+QUICK = ["ex5_sell_5", "ex5_sell_10", "ex28_4_mat_factor_type-icc", "ex123_3_cuda", "ex132_2_cuda", "ex19_hip_1"]
+# PETSc's name, ours, and the host's.
+NAMES = [
+    (r"\b(seq|mpi|)aij(cu|hip)sparse$", r"\1aijhipsparse", r"\1aij"),
+    (r"^(seq|mpi|)sell(cuda|hip|)$", r"\1sellhip", r"\1aij"),
+    (r"^(seq|mpi|)dense(cuda|hip)$", r"\1dense", r"\1dense"),
+    (r"^(seq|mpi)(cuda|hip)$", r"\1hip", r"\1"),
+    (r"^(cuda|hip)$", "hip", "standard"),
+    (r"^(cu|hip)sparse$", "hipsparse", "petsc"),
+    (r"_spmv_cuda_", "_spmv_hip_", "_spmv_hip_"),
+]
+# These describe types and times, so they run but are not compared.
+DESCRIPTIVE_OPTION = r"-(\w+_)?(ksp|snes|log)_view"
+NUMBER = r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
+
+Case = namedtuple("Case", "name source ranks words")
+
+
+def read_table(path):
+    with open(path, newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def translate(words, for_hipmat, data):
+    for word in words:
+        result = word.replace("${wPETSC_DIR}/share/petsc", str(data))
+        for theirs, ours, host in NAMES:
+            result = re.sub(theirs, ours if for_hipmat else host, result)
+        yield result
+        if re.fullmatch(DESCRIPTIVE_OPTION, word):
+            yield f"ascii:{word[1:]}"
+
+
+def comparable_lines(output):
+    output = re.sub(r"aij(sellhip|hipsparse)", "aij", output).replace("< 1.e-11", "0.")
+    return [" ".join(line.split()) for line in output.splitlines() if line.strip()]
+
+
+def lines_agree(ours, host):
+    """Text and integers must be equal. Other numbers may differ by what rounding does to a converging residual."""
+    for i, (a, b) in enumerate(itertools.zip_longest(re.split(NUMBER, ours), re.split(NUMBER, host))):
+        if a == b:
+            continue
+        if i % 2 == 0 or None in (a, b) or (a + b).isdigit():
+            return False
+        if not math.isclose(float(a), float(b), rel_tol=1e-4, abs_tol=1e-9):
+            return False
+    return True
+
+
+def first_difference(ours, host):
+    for a, b in itertools.zip_longest(comparable_lines(ours), comparable_lines(host), fillvalue=""):
+        if not lines_agree(a, b):
+            return f"prints '{a}' where aij prints '{b}'"
+    return None
+
+
+def judge(settings, case):
+    def run(for_hipmat):
+        words = list(translate(case.words, for_hipmat, settings.data))
+        return launch.run(settings, case.source, case.ranks, words, for_hipmat)
+
+    if not launch.program_path(settings, case.source).exists():
+        return "absent", f"{case.source} is not built"
+    host = run(False)
+    if host.status:
+        return "absent", f"fails with aij too: {host.cause()}"
+    ours = run(True)
+    problem = ours.cause() if ours.status else first_difference(ours.output, host.output)
+    if not problem:
+        return "pass", f"{ours.count('kernel launches')} launches, {ours.count('host fallbacks')} host fallbacks"
+    for known in read_table(Path(__file__).with_name("known-differences.tsv")):
+        if re.fullmatch(known["cases"], case.name) and re.search(known["symptom"], problem):
+            return "known", known["cause"]
+    return "FAIL", f"{problem}\n  {shlex.join(ours.command)}"
+
+
+def main():
+    parser = launch.parser(__doc__, ["quick", "full"])
+    parser.add_argument("--data", type=Path, required=True, help="PETSc's folder share/petsc")
+    settings = parser.parse_args()
+    if "HIPMAT_TEST_DATA" not in os.environ:
+        print("Skipped: HIPMAT_TEST_DATA is not set")
+        return launch.SKIPPED
+    if settings.part == "full" and not launch.program_path(settings, "mat/tests/ex2").exists():
+        print("Skipped: build the target petsc-programs first")
+        return launch.SKIPPED
+    cases = [
+        Case(row["test"], row["source"].removeprefix("src/").removesuffix(".c"), int(row["ranks"]), row["args"].split())
+        for row in read_table(Path(os.environ["HIPMAT_TEST_DATA"], "petsc-cases.tsv"))
+        if settings.part == "full" or row["test"] in QUICK
+    ]
+    return launch.judge_all(settings, cases, judge)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
