@@ -52,6 +52,8 @@ target_include_directories(hipmat PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
 set(version_script ${PROJECT_SOURCE_DIR}/cmake/hipmat.map)
 # A program that calls nothing of ours must still load the library, so the linker may not drop it.
 target_link_options(hipmat PRIVATE LINKER:--version-script=${version_script} INTERFACE LINKER:--no-as-needed)
+# PETSc closes its plugins when it ends, but a GPU runtime does not survive being unloaded.
+target_link_options(hipmat PRIVATE LINKER:-z,nodelete)
 if(NOT HIPMAT_SANITIZE)
   target_link_options(hipmat PRIVATE LINKER:-z,defs)
 endif()

@@ -3,7 +3,6 @@ target_link_libraries(test-lifecycle PRIVATE hipmat_petsc ${CMAKE_DL_LIBS})
 hipmat_add_test(NAME loading.twice LABELS quick COMMAND test-lifecycle $<TARGET_FILE:hipmat>)
 
 if(NOT HIPMAT_SANITIZE)
-  # Preloaded, the library stays in memory between PETSc's two lives, and so does any state that it forgot to reset.
   hipmat_add_test(NAME loading.twice_preloaded LABELS quick ENVIRONMENT LD_PRELOAD=$<TARGET_FILE:hipmat>
                   COMMAND test-lifecycle $<TARGET_FILE:hipmat>)
   hipmat_add_test(NAME loading.wrong_petsc COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/wrong_petsc.py
