@@ -49,6 +49,8 @@ PetscErrorCode WrapCsr(const Csr *csr, Mat *A);
 PetscErrorCode CreateMatrix(const Subject *subject, const Csr *csr, Mat *A);
 PetscErrorCode CreateEmptyMatrix(const Subject *subject, PetscInt rows, PetscInt columns, Mat *A);
 PetscErrorCode IsAij(Mat A, PetscBool *aij);
+/* Fails for PETSc's own SELL, which has no ILU(0): PETSc would hand it to another package's threshold ILU. */
+PetscErrorCode RequireIlu(Mat A);
 /* The type of the vectors that go with the subject's matrix. */
 PetscErrorCode GetVectorType(const Subject *subject, Mat A, VecType *type);
 /* What MatView() says beyond the sizes. */

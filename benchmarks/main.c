@@ -23,12 +23,14 @@ typedef struct {
   char text[1024];
 } Message;
 
-/* Users get the cause in one line, without PETSc's traceback. */
+static PetscBool traceback;
+
+/* Users get the cause in one line, and PETSc's traceback only if they ask. */
 static PetscErrorCode KeepMessage(MPI_Comm comm, int line, const char *function, const char *file, PetscErrorCode code,
                                   PetscErrorType type, const char *text, void *context)
 {
   Message *message = context;
-  (void)comm, (void)line, (void)file;
+  if (traceback) (void)PetscTraceBackErrorHandler(comm, line, function, file, code, type, text, NULL);
   if (type != PETSC_ERROR_INITIAL) return code;
   if (text && text[strspn(text, " ")]) (void)snprintf(message->text, sizeof message->text, "%s", text);
   else (void)snprintf(message->text, sizeof message->text, "error %d in %s()", (int)code, function);
@@ -135,6 +137,7 @@ static PetscErrorCode ReadOptions(Command *command, Settings *s)
       PetscOptionsString("-json", "File for the results as JSON", NULL, "", command->json, sizeof command->json, NULL));
   PetscCall(
       PetscOptionsString("-svg", "File for a chart of the times", NULL, "", command->svg, sizeof command->svg, NULL));
+  PetscCall(PetscOptionsBool("-traceback", "Show where in PETSc an error arose", NULL, traceback, &traceback, NULL));
   PetscOptionsEnd();
   if (!has_files) s->files = 0;
   PetscCheck(!has_files || s->files, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "-f needs the name of a file");

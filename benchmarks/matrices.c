@@ -17,6 +17,17 @@ PetscErrorCode IsAij(Mat A, PetscBool *aij)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode RequireIlu(Mat A)
+{
+  MatType type;
+  PetscBool sell;
+  PetscFunctionBeginUser;
+  PetscCall(MatGetType(A, &type));
+  PetscCall(PetscStrbeginswith(type, MATSEQSELL, &sell));
+  PetscCheck(!sell, PETSC_COMM_SELF, PETSC_ERR_SUP, "PETSc has no ILU(0) for %s", type);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode GetVectorType(const Subject *subject, Mat A, VecType *type)
 {
   *type = "hip";

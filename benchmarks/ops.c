@@ -114,6 +114,7 @@ static PetscErrorCode PrepareIlu(Trial *t)
 {
   PetscFunctionBeginUser;
   PetscCall(CreateMatrix(t->subject, &t->a, &t->A));
+  PetscCall(RequireIlu(t->A));
   PetscCall(MatCreateVecs(t->A, &t->x, &t->y));
   PetscCall(FillRandom(t->x, t->settings->size.seed));
   PetscCall(PCCreate(PETSC_COMM_SELF, &t->pc));

@@ -94,6 +94,7 @@ static PetscErrorCode CreateSolver(Trial *t)
   PC pc;
   PetscFunctionBeginUser;
   PetscCall(CreateMatrix(t->subject, &t->csr, &t->A));
+  if (t->solve == ILU) PetscCall(RequireIlu(t->A));
   if (t->solve == ELASTICITY) PetscCall(AttachRigidBodyModes(t->side, t->A));
   PetscCall(MatSetOption(t->A, MAT_SPD, PETSC_TRUE));
   PetscCall(MatCreateVecs(t->A, &t->x, &t->b));

@@ -1,15 +1,15 @@
 /* One way of timing, for hipmat and its peers alike. */
-#include "bench.h"
+#include "vendor.h"
 
 enum { MOST_CALLS = 10000, SLOW_CALLS = 3 };
 
 static PetscErrorCode TimeBatch(Work work, void *context, int calls, double *seconds)
 {
   PetscFunctionBeginUser;
-  PetscCall(HipmatSynchronize());
+  PetscCall(VendorSynchronize());
   const double start = MPI_Wtime();
   for (int call = 0; call < calls; call++) PetscCall(work(context));
-  PetscCall(HipmatSynchronize());
+  PetscCall(VendorSynchronize());
   *seconds = (MPI_Wtime() - start) / calls;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

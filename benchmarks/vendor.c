@@ -52,6 +52,14 @@ PetscErrorCode VendorStop(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode VendorSynchronize(void)
+{
+  PetscFunctionBeginUser;
+  PetscCall(HipmatSynchronize());
+  if (HM_BACKEND_EMU) Runtime(hipStreamSynchronize(stream));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 typedef struct {
   void *to, *from;
   size_t bytes;
@@ -297,7 +305,6 @@ PetscErrorCode VendorMultiply(const Settings *settings, VendorMatrix *m, VendorK
   /* Only the CSR algorithms have an analysis. */
   if (kernel != VENDOR_SELL) Sparse(hipsparseSpMV_preprocess, SPMV_ARGUMENTS(m), m->buffer);
   PetscCall(TimeCalls(settings, Multiply, m, &result->seconds));
-  Runtime(hipStreamSynchronize(stream));
   Runtime(hipMemcpy(y, m->y, (size_t)a->rows * sizeof *y, hipMemcpyDeviceToHost));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -107,7 +107,7 @@ class Modes(Bench):
             self.assertLessEqual(abs(row["iterations"] - rows[solve, "aij"]["iterations"]), 1)
 
     def test_an_unsupported_type_is_passed_over_and_a_bad_residual_is_not(self):
-        rows = self.bench("-mode solve -scale 0.0001 -solve gamg -types baij,aij -pc_type eisenstat -pc_type hmg -ksp_max_it 1", status=1)
+        rows = self.bench("-mode solve -scale 0.0001 -solve gamg -types sell,aij -ksp_max_it 1", status=1)
         self.assertEqual([row["check"] for row in rows.values()], ["unsupported", "WRONG"])
 
     def test_operations_match_the_host(self):
