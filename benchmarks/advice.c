@@ -40,10 +40,12 @@ static void PrintReasons(const Shape *s, const Csr *a)
 {
   enum { UNEVEN = 4, SKEWED = 16, FILLS_A_GPU = 1000000 };
   printf("  why that layout:\n");
-  printf("    %.0f%% of the entries are in rows that repeat the row before, and such rows share their indices\n",
-         100 * s->repeated);
+  if (s->repeated < 0.01) printf("    hardly a row repeats the row before, so there are few indices to share\n");
+  else
+    printf("    %.0f%% of the entries are in rows that repeat the row before, which lets them share indices\n",
+           100 * s->repeated);
   printf("    entries lie up to %lld columns from the diagonal, so %s\n", s->reach,
-         2 * s->reach < UINT16_MAX ? "16-bit offsets can hold the other indices" : "some may need full indices");
+         2 * s->reach < UINT16_MAX ? "16-bit offsets reach them" : "some may need full indices");
   if ((double)s->longest > SKEWED * fmax(s->mean, 1))
     printf("    the longest row is %.0f times the mean, and would hold up a slice unless it is split off\n",
            (double)s->longest / s->mean);

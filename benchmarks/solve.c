@@ -195,6 +195,8 @@ static PetscErrorCode MeasureSolve(const Settings *settings, Solve solve, Report
     t.row->value[UNKNOWNS] = (double)t.csr.rows;
     t.row->value[NONZEROS] = (double)csr_entries(&t.csr);
     PetscCall(Attempt(Measure, &t, t.row));
+    /* An error can leave a solver pointing at vectors that are gone, so such a solver is abandoned. */
+    if (t.row->verdict == UNSUPPORTED || t.row->verdict == FAILED) t.ksp = NULL;
     PetscCall(KSPDestroy(&t.ksp));
     PetscCall(VecDestroy(&t.x));
     PetscCall(VecDestroy(&t.b));

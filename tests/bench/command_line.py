@@ -77,7 +77,9 @@ class Spmv(Bench):
         self.assertEqual("the times mean nothing" in self.out, self.report["backend"] == "emu")
 
     def test_prefixes_and_other_types(self):
-        rows = self.bench("-scale 0.0001 -family mesh -peers 0 -types sellhip,sellhip:p_,sell -p_mat_sell_slice_height 4")
+        rows = self.bench(
+            "-scale 0.0001 -family mesh -peers 0 -types sellhip,sellhip:p_,sell -p_mat_sell_slice_height 4"
+        )
         self.assertEqual([row["check"] for row in rows.values()], ["ok"] * 3)
         self.assertNotEqual(rows["mesh", "sellhip"]["layout"], rows["mesh", "sellhip:p_"]["layout"])
 
