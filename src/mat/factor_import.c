@@ -53,6 +53,10 @@ PetscErrorCode HmImportFactorPattern(Mat factor, hm_derived_pattern *pattern)
 {
   hm_pattern stored;
   PetscFunctionBegin;
+  if (!factor->ops->getrowij) { /* PETSc takes these from a factor with inodes, whose arrays are as any other's */
+    factor->ops->getrowij = HmMatParent(factor)->getrowij;
+    factor->ops->restorerowij = HmMatParent(factor)->restorerowij;
+  }
   PetscCall(HmHostPattern(factor, &stored));
   HmCall(IsCholesky(factor) ? ImportCholesky(&stored, pattern) : ImportLU(&stored, pattern));
   PetscFunctionReturn(PETSC_SUCCESS);

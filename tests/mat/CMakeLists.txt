@@ -1,9 +1,9 @@
-if(NOT TARGET hipmat_plugin)
-  return()
-endif()
 add_executable(test-mat main.c pairs.c probes.c edits.c problem.c multiply.c changes.c options.c convert.c assembly.c
                         products.c factors.c residency.c solvers.c report.c numbers.c model.c soak.c)
-target_link_libraries(test-mat PRIVATE hipmat hipmat_petsc hipmat_backend m)
+# The tests copy to and from the device themselves, and the library does not export the emulator's runtime.
+target_link_libraries(test-mat PRIVATE $<IF:$<STREQUAL:${HIPMAT_BACKEND},emu>,hipmat_objects,hipmat> hipmat_petsc
+                                       hipmat_backend)
+set_target_properties(test-mat PROPERTIES LINKER_LANGUAGE CXX)
 
 set(rank_counts 1 3)
 set(repeats "")

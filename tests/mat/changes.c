@@ -136,7 +136,7 @@ static PetscErrorCode NewPreallocationStartsAfresh(void)
   BOTH (side) {
     PetscCall(MatSeqAIJSetPreallocation(A[side], 21, NULL));
     PetscCall(MatMPIAIJSetPreallocation(A[side], LocalSize(21), NULL, 21 - LocalSize(21), NULL));
-    PetscCall(MatCopy(B[side], A[side], DIFFERENT_NONZERO_PATTERN));
+    PetscCall(InsertEntries(B[side], A[side]));
   }
   PetscCall(SameMatrix(A));
   PetscCall(DestroyPair(B));

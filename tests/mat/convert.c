@@ -135,7 +135,7 @@ static PetscErrorCode ParallelTypeOnOneRank(void)
   PetscCall(MatSetSizes(A[DEVICE], 13, 13, 13, 13));
   PetscCall(MatSetType(A[DEVICE], type));
   PetscCall(MatMPIAIJSetPreallocation(A[DEVICE], 13, NULL, 0, NULL));
-  PetscCall(MatCopy(A[HOST], A[DEVICE], DIFFERENT_NONZERO_PATTERN));
+  PetscCall(InsertEntries(A[HOST], A[DEVICE]));
   PetscCall(SameMatrix(A));
   return DestroyPair(A);
 }

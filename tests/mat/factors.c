@@ -203,12 +203,13 @@ static PetscErrorCode OtherSolvesOfAFactor(void)
 
 static PetscErrorCode TinyAndFullMatrices(void)
 {
-  const PetscInt sizes[] = {0, 1, 70};
+  /* The rows of a full matrix form inodes, for which PETSc has factorisations of their own. */
+  const PetscInt sizes[] = {0, 1, 70, 0, 1, 70};
   for (int s = 0; s < LENGTH(sizes); s++) {
     Pair A;
     PC pc[2];
     PetscCall(CreateRandom(sizes[s], sizes[s], sizes[s], 1, A));
-    PetscCall(CreatePCs(A, (Method){PCILU, 0, MATORDERINGNATURAL}, pc));
+    PetscCall(CreatePCs(A, (Method){s < 3 ? PCILU : PCLU, 0, MATORDERINGNATURAL}, pc));
     BOTH (side) PetscCall(PCSetUp(pc[side]));
     PetscCall(SameSolve(A, pc, PETSC_FALSE, sizes[s] > 0));
     PetscCall(Destroy(A, pc));

@@ -41,22 +41,24 @@ static PetscErrorCode SellOptionsTakeEffect(void)
     (void)snprintf(shown, sizeof shown, "slice height %d,", height);
     PetscCall(TakesEffect(option, shown));
   }
-  PetscCall(TakesEffect("-p_mat_sell_spmv_hip_kernel 7 -p_mat_sell_spmv_hip_blocky 32", "1024"));
-  PetscCall(TakesEffect("-p_mat_sell_spmv_hip_kernel 8 -p_mat_sell_chunk_size 128", "128"));
-  PetscCall(TakesEffect("-p_mat_sell_spmv_hip_kernel 8 -p_mat_sell_spmv_hip_chunksperblock 16", "16"));
-  PetscCall(TakesEffect("-p_mat_sell_column_panels 3", "3 column panels"));
-  PetscCall(TakesEffect("-p_mat_sell_long_row 2 -p_mat_sell_sort_window 64", "long rows"));
+  PetscCall(TakesEffect("-p_mat_sell_spmv_hip_kernel 7 -p_mat_sell_spmv_hip_blocky 32", "threads per block: 1024"));
+  PetscCall(TakesEffect("-p_mat_sell_spmv_hip_kernel 8 -p_mat_sell_chunk_size 128", "chunk size: 128;"));
+  PetscCall(TakesEffect("-p_mat_sell_spmv_hip_kernel 8 -p_mat_sell_spmv_hip_chunksperblock 16", "chunks per block: 16"));
+  PetscCall(TakesEffect("-p_mat_sell_column_panels 3", "column panels: 3"));
+  PetscCall(TakesEffect("-p_mat_sell_long_row 2 -p_mat_sell_sort_window 64", "(over 2 entries)"));
   return TakesEffect("", "padding");
 }
 
 static PetscErrorCode FormatOptionsTakeEffect(void)
 {
-  PetscCall(TakesEffect("", "csr"));
-  PetscCall(TakesEffect("-p_mat_hipsparse_storage_format ell", "ell"));
-  PetscCall(TakesEffect("-p_mat_hipsparse_spmv_alg csr_alg2 -p_mat_hipsparse_spmm_alg csr_alg1", "csr"));
-  if (setting.ranks == 1) return TakesEffect("-p_mat_hipsparse_mult_storage_format hyb", "hyb");
-  PetscCall(TakesEffect("-p_mat_hipsparse_mult_diag_storage_format hyb", "hyb"));
-  return TakesEffect("-p_mat_hipsparse_mult_offdiag_storage_format hyb", "hyb");
+  PetscCall(TakesEffect("", "CSR, hipSPARSE algorithm csr_alg2"));
+  PetscCall(TakesEffect("-p_mat_hipsparse_storage_format ell", "long rows: 0 in 0 segments (over 4194303 entries)"));
+  PetscCall(TakesEffect("-p_mat_hipsparse_spmv_alg spmv_csr_alg1 -p_mat_hipsparse_spmm_alg csr_alg2", "csr_alg1"));
+  if (setting.ranks == 1) return TakesEffect("-p_mat_hipsparse_mult_storage_format hyb", "layout: SELL");
+  PetscCall(TakesEffect("-p_mat_hipsparse_mult_diag_storage_format hyb", "off-diagonal block on rank 0: CSR"));
+  PetscCall(TakesEffect("-p_mat_hipsparse_mult_diag_storage_format hyb", " diagonal block on rank 0: SELL"));
+  PetscCall(TakesEffect("-p_mat_hipsparse_mult_offdiag_storage_format hyb", " diagonal block on rank 0: CSR"));
+  return TakesEffect("-p_mat_hipsparse_mult_offdiag_storage_format hyb", "off-diagonal block on rank 0: SELL");
 }
 
 static PetscErrorCode IllegalValuesAreNamed(void)
@@ -94,13 +96,13 @@ static PetscErrorCode TypeFromOptions(void)
   PetscCall(MatSetSizes(A[DEVICE], LocalSize(20), LocalSize(20), 20, 20));
   PetscCall(MatSetFromOptions(A[DEVICE]));
   PetscCall(MatSetUp(A[DEVICE]));
-  PetscCall(MatCopy(A[HOST], A[DEVICE], DIFFERENT_NONZERO_PATTERN));
+  PetscCall(InsertEntries(A[HOST], A[DEVICE]));
   PetscCall(ExpectOurType(A[DEVICE]));
   for (int duplicate = 0; duplicate < 2; duplicate++) {
     Mat original = A[DEVICE];
     PetscCall(SameMatrix(A));
     PetscCall(Describe(original, &text));
-    EXPECT_TEXT(text, setting.sell ? "slice height 4," : "hyb");
+    EXPECT_TEXT(text, setting.sell ? "slice height 4," : "SELL");
     PetscCall(MatDuplicate(original, MAT_COPY_VALUES, &A[DEVICE]));
     PetscCall(MatDestroy(&original));
   }
@@ -131,7 +133,7 @@ static PetscErrorCode CreationFunctionsPreallocate(void)
     PetscCall(CreateRandom(12, 12, 12, 1, A));
     PetscCall(MatDestroy(&A[DEVICE]));
     PetscCall(CreateBy(way, LocalSize(12), &A[DEVICE]));
-    PetscCall(MatCopy(A[HOST], A[DEVICE], DIFFERENT_NONZERO_PATTERN));
+    PetscCall(InsertEntries(A[HOST], A[DEVICE]));
     PetscCall(MatGetInfo(A[DEVICE], MAT_LOCAL, &info));
     EXPECT(info.mallocs == 0);
     PetscCall(ExpectOurType(A[DEVICE]));

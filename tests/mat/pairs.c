@@ -56,6 +56,20 @@ PetscErrorCode Assemble(Mat A)
   return MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY);
 }
 
+PetscErrorCode InsertEntries(Mat from, Mat to)
+{
+  PetscInt first, end, count;
+  const PetscInt *columns;
+  const PetscScalar *values;
+  PetscCall(MatGetOwnershipRange(from, &first, &end));
+  for (PetscInt i = first; i < end; i++) {
+    PetscCall(MatGetRow(from, i, &count, &columns, &values));
+    PetscCall(MatSetValues(to, 1, &i, count, columns, values, INSERT_VALUES));
+    PetscCall(MatRestoreRow(from, i, &count, &columns, &values));
+  }
+  return Assemble(to);
+}
+
 PetscErrorCode CreateRandom(PetscInt M, PetscInt N, PetscInt per_row, uint64_t seed, Pair A)
 {
   PetscInt first, end;

@@ -10,7 +10,7 @@
 
 #define WORLD PETSC_COMM_WORLD
 #define LENGTH(array) ((int)(sizeof(array) / sizeof *(array)))
-#define CHECK(condition, ...) PetscCheck(condition, PETSC_COMM_SELF, PETSC_ERR_PLIB, __VA_ARGS__)
+#define CHECK(condition, ...) PetscCheck(condition, PETSC_COMM_SELF, PETSC_ERR_USER, __VA_ARGS__)
 #define EXPECT(condition) CHECK(condition, "expected %s", #condition)
 #define TOLERANCE (1000 * PETSC_MACHINE_EPSILON)
 
@@ -61,6 +61,7 @@ PetscErrorCode CreateRandom(PetscInt M, PetscInt N, PetscInt per_row, uint64_t s
 /* Five points on an n x n grid. It is symmetric positive definite if `drift` is zero. */
 PetscErrorCode CreateGrid(PetscInt n, PetscScalar drift, Pair A);
 PetscErrorCode Assemble(Mat A);
+PetscErrorCode InsertEntries(Mat from, Mat to);
 /* Rescales each entry through MatSetValues(). Symmetry and dominance stay. */
 PetscErrorCode Revalue(Pair A, uint64_t seed);
 PetscErrorCode DestroyPair(Pair A);

@@ -196,7 +196,7 @@ static PetscErrorCode SparseTimesDense(void)
     PetscCall(MatSetType(X, MATDENSE));
     PetscCall(MatDenseSetLDA(X, LocalSize(inner) + 3));
     PetscCall(MatSetUp(X));
-    PetscCall(MatCopy(B[HOST], X, DIFFERENT_NONZERO_PATTERN));
+    PetscCall(InsertEntries(B[HOST], X));
     for (int again = 0; again < 2; again++) {
       PetscCall(Mark());
       BOTH (side)

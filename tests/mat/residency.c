@@ -73,7 +73,7 @@ static PetscErrorCode BlockJacobi(void)
 static PetscErrorCode AdditiveSchwarz(void)
 {
   STAYS("-pc_type asm -sub_pc_type ilu", 1, 2);
-  STAYS("-pc_type asm -pc_asm_type basic -pc_asm_local_blocks 2 -sub_pc_type icc", 1, 3);
+  STAYS("-pc_type asm -pc_asm_type basic -pc_asm_local_blocks 2 -mat_partitioning_type current -sub_pc_type icc", 1, 3);
   return PETSC_SUCCESS;
 }
 

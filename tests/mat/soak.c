@@ -45,7 +45,7 @@ static PetscErrorCode Measure(long long *heap, long long *device_free)
 static PetscErrorCode MemoryStaysFlat(void)
 {
   enum { WARM_UP = 12, HEAP_ALLOWANCE = 1 << 18, DEVICE_ALLOWANCE = 1 << 23 };
-  long long heap[2], device_free[2];
+  long long heap[2] = {0, 0}, device_free[2] = {0, 0};
   PetscInt cycles = 48;
   PetscCall(PetscOptionsGetInt(NULL, NULL, "-cycles", &cycles, NULL));
   for (PetscInt cycle = 0; cycle < WARM_UP; cycle++) PetscCall(Cycle(cycle));
