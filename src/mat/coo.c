@@ -217,6 +217,11 @@ PetscErrorCode HmMatSetValuesCOO(Mat A, const PetscScalar values[], InsertMode m
   PetscFunctionBegin;
   PetscCall(HmAttached((PetscObject)A, HM_COO_PLAN, &plan));
   if (!plan) { /* the matrix got its pattern before it became ours, if at all */
+    const HmMatState *state = A->spptr;
+    PetscObject parents_plan; /* which a duplicate shares, in the versions that keep it there */
+    PetscCall(PetscObjectQuery((PetscObject)A, "__PETSc_MatCOOStruct_Host", &parents_plan));
+    PetscCheck(parents_plan || (state && state->adopted_late), PetscObjectComm((PetscObject)A),
+               PETSC_ERR_ARG_WRONGSTATE, "Call MatSetPreallocationCOO() before MatSetValuesCOO()");
     PetscCheck(!values || !hm_device() || !hm_is_device_pointer(values), PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
                "For values on the device, call MatSetPreallocationCOO() after setting the matrix type");
     HmFallback("MatSetValuesCOO", 0, "call MatSetPreallocationCOO() after setting the matrix type");

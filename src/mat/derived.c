@@ -105,9 +105,9 @@ void HmMatSetDerivedOps(Mat A)
   A->ops->convertfrom = HmMatConvertFrom;
   A->ops->convert = HmMatConvertTo;
   A->ops->duplicate = Duplicate;
-  A->ops->createsubmatrix = CreateSubMatrix;
   A->ops->createsubmatrices = CreateSubMatrices;
   if (!HmMatIsParallel(A)) return;
+  A->ops->createsubmatrix = CreateSubMatrix;
   A->ops->getdiagonalblock = GetDiagonalBlock;
   A->ops->getmultiprocblock = GetMultiProcBlock;
 }

@@ -42,6 +42,7 @@ typedef struct {
   HmHalo halo;
   /* The object state that the mirror matches. PETSc raises it once more after an op returns, hence the slack. */
   PetscObjectState seen, slack;
+  PetscBool adopted_late; /* it had been preallocated, perhaps for COO, before it became ours */
   PetscErrorCode (*destroy)(Mat), (*view)(Mat, PetscViewer); /* where the object had its own */
 } HmMatState;
 

@@ -178,6 +178,7 @@ PetscErrorCode HmMatAdopt(Mat A, HmFamily family)
   PetscCall(HmMatStateOf(A, &state));
   state->destroy = A->ops->destroy;
   state->view = A->ops->view;
+  state->adopted_late = A->preallocated;
   SetOps(A);
   PetscCall(PetscObjectChangeTypeName((PetscObject)A, names[family][kind]));
   PetscCall(Compose(A, kind, PETSC_TRUE));

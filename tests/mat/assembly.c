@@ -62,6 +62,7 @@ static PetscErrorCode CooRefillsWithoutARebuild(void)
     /* In the second pattern the last of several ranks contributes nothing. */
     const PetscInt count = pattern == 2 && setting.rank && setting.rank == setting.ranks - 1 ? 0 : TRIPLETS;
     PetscCall(SetPattern(A, count, pattern));
+    BOTH (side) PetscCall(Assemble(A[side]));
     PetscCall(SameMatrix(A));
     for (int step = 0; step < 6; step++) {
       if (step == 3) PetscCall(Revalue(A, 5));

@@ -26,7 +26,7 @@ static PetscErrorCode Follows(const Edit *edit)
 
 static PetscErrorCode NoChangeIsMissed(void)
 {
-  for (int e = 0; e < edit_count; e++) CHECK(!Follows(&edits[e]), "after %s", edits[e].name);
+  for (int e = 0; e < edit_count; e++) CALL_AND_SAY(Follows(&edits[e]), "after %s", edits[e].name);
   return PETSC_SUCCESS;
 }
 

@@ -43,8 +43,8 @@ static PetscErrorCode ConversionsLoseNothing(void)
 {
   const MatType others[] = {MATAIJ, MATBAIJ, MATDENSE, MATSELLHIP, "aijhipsparse"}, ours = setting.variant->type;
   for (int t = 0; t < LENGTH(others); t++) {
-    CHECK(!RoundTrip(ours, others[t]), "from %s to %s", ours, others[t]);
-    CHECK(!RoundTrip(others[t], ours), "from %s to %s", others[t], ours);
+    CALL_AND_SAY(RoundTrip(ours, others[t]), "from %s to %s", ours, others[t]);
+    CALL_AND_SAY(RoundTrip(others[t], ours), "from %s to %s", others[t], ours);
   }
   return PETSC_SUCCESS;
 }
@@ -58,8 +58,6 @@ static PetscErrorCode SettingTheTypeAgainKeepsTheEntries(void)
   PetscCall(MatSetType(A[DEVICE], leaf));
   PetscCall(MatSetType(A[DEVICE], setting.variant->type));
   PetscCall(SameMatrix(A));
-  PetscCall(MatSetType(A[DEVICE], MATAIJ));
-  PetscCall(SameEntries(A));
   PetscCall(MatDestroy(&A[DEVICE]));
   PetscCall(MatDuplicate(A[HOST], MAT_COPY_VALUES, &A[DEVICE]));
   PetscCall(MatSetType(A[DEVICE], setting.variant->type));

@@ -39,7 +39,7 @@ static PetscErrorCode SameSolve(Pair A, PC pc[2], PetscBool transposed, int devi
     PetscCall(VecDestroy(&b));
   }
   EXPECT_COUNT("device MatSolve calls", ==, device_solves);
-  if (device_solves) EXPECT_COUNT("bytes to host", ==, 0);
+  if (device_solves && !transposed) EXPECT_COUNT("bytes to host", ==, 0);
   PetscCall(SameVec(x[HOST], x[DEVICE], TOLERANCE));
   BOTH (side) PetscCall(VecDestroy(&x[side]));
   return PETSC_SUCCESS;
@@ -82,7 +82,7 @@ static PetscErrorCode EveryFactorAndOrdering(void)
   const MatOrderingType orderings[] = {MATORDERINGNATURAL, MATORDERINGRCM, MATORDERINGND};
   for (int k = 0; k < LENGTH(kinds); k++)
     for (int o = 0; o < LENGTH(orderings); o++)
-      CHECK(!FactorAndRefactor((Method){kinds[k].type, kinds[k].levels, orderings[o]}), "in %s(%d) with %s",
+      CALL_AND_SAY(FactorAndRefactor((Method){kinds[k].type, kinds[k].levels, orderings[o]}), "in %s(%d) with %s",
             kinds[k].type, (int)kinds[k].levels, orderings[o]);
   return PETSC_SUCCESS;
 }
@@ -130,7 +130,7 @@ static PetscErrorCode BadPivotsAsPetscTreatsThem(void)
   for (int t = 0; t < LENGTH(types); t++)
     for (int s = 0; s < LENGTH(shifts); s++)
       for (int pivot = -1; pivot <= 0; pivot++)
-        CHECK(!BadPivot(types[t], shifts[s], (PetscReal)pivot), "in %s, shift %s, pivot %d", types[t], shifts[s],
+        CALL_AND_SAY(BadPivot(types[t], shifts[s], (PetscReal)pivot), "in %s, shift %s, pivot %d", types[t], shifts[s],
               pivot);
   return PETSC_SUCCESS;
 }

@@ -90,7 +90,7 @@ static PetscErrorCode Change(Pair A, uint64_t seed)
 {
   const Edit *edit = &edits[seed % (uint64_t)(edit_count - 1)];
   PetscCall(PetscInfo(NULL, "model: %s\n", edit->name));
-  BOTH (side) CHECK(!edit->apply(A[side], seed / 64), "in %s", edit->name);
+  BOTH (side) CALL_AND_SAY(edit->apply(A[side], seed / 64), "in %s", edit->name);
   return PETSC_SUCCESS;
 }
 
@@ -121,7 +121,7 @@ static PetscErrorCode RandomSequences(void)
   const uint64_t share = setting.sell ? 0 : 1 + (uint64_t)setting.variant->format;
   for (PetscInt seed = first; seed < first + count; seed++)
     if (Hash((uint64_t)seed, 1, 2) % 6 % 4 == share)
-      CHECK(!Sequence((uint64_t)seed), "repeat with -seed %d -sequences 1", (int)seed);
+      CALL_AND_SAY(Sequence((uint64_t)seed), "repeat with -seed %d -sequences 1", (int)seed);
   return PETSC_SUCCESS;
 }
 

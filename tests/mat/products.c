@@ -79,7 +79,7 @@ static PetscErrorCode EachProduct(PetscInt per_row, int rounds)
     Pair A, B;
     PetscCall(CreateRandom(products[p].a_rows, products[p].a_columns, 3, 1, A));
     PetscCall(CreateRandom(products[p].b_rows, products[p].b_columns, per_row, 2, B));
-    CHECK(!OnceAndAgain(products[p].type, A, B, rounds), "in %s", MatProductTypes[products[p].type]);
+    CALL_AND_SAY(OnceAndAgain(products[p].type, A, B, rounds), "in %s", MatProductTypes[products[p].type]);
   }
   return PETSC_SUCCESS;
 }

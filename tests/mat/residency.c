@@ -43,7 +43,7 @@ static PetscErrorCode Stays(const char options[], PetscInt fields, PetscInt64 ha
   return PETSC_SUCCESS;
 }
 
-#define STAYS(options, fields, halos) CHECK(!Stays(options, fields, halos), "with %s", options)
+#define STAYS(options, fields, halos) CALL_AND_SAY(Stays(options, fields, halos), "with %s", options)
 
 static PetscErrorCode KrylovMethods(void)
 {

@@ -109,7 +109,7 @@ static PetscErrorCode NewtonReusesWhatItBuilt(void)
               {"-pc_type mg -pc_mg_levels 2 -pc_mg_galerkin both -mg_levels_pc_type jacobi", "device products", 2},
               {"-pc_type gamg -pc_gamg_reuse_interpolation -mg_levels_pc_type jacobi", "device products", 1}};
   for (int r = 0; r < LENGTH(runs); r++)
-    CHECK(!Reuses(runs[r].options, runs[r].fields, runs[r].repeated), "with %s", runs[r].options);
+    CALL_AND_SAY(Reuses(runs[r].options, runs[r].fields, runs[r].repeated), "with %s", runs[r].options);
   return PETSC_SUCCESS;
 }
 
