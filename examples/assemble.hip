@@ -4,6 +4,10 @@
 
    The pattern is given once, as COO indices. After that each assembly is one kernel, which writes every element's
    matrix to device memory, and one MatSetValuesCOO(), which sums them there. */
+#include <petscconf.h>
+#ifndef PETSC_USE_COMPLEX
+#define PETSC_SKIP_COMPLEX /* or PETSc's headers would need Thrust */
+#endif
 #include <hipmat.h>
 
 #include "intrinsics.hpp" /* <hip/hip_runtime.h>, or the same names on the other back ends */
