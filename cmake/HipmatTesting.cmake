@@ -11,7 +11,8 @@ endif()
 
 # hipmat_add_test(NAME name [RANKS count] [LABELS ...] [TIMEOUT seconds] [ENVIRONMENT NAME=value...]
 #                 COMMAND target-or-path arguments...)
-# Exit status 77 is a skip. The label `long` keeps a test out of scripts/test; `quick` puts it in the cross-section.
+# A test skips by printing "Skipped: why" last. The usual exit status 77 will not do, as it is also PETSC_ERR_PLIB.
+# The label `long` keeps a test out of scripts/test; `quick` puts it in the cross-section.
 function(hipmat_add_test)
   cmake_parse_arguments(PARSE_ARGV 0 test "" "NAME;RANKS;TIMEOUT" "LABELS;ENVIRONMENT;COMMAND")
   list(POP_FRONT test_COMMAND program)
@@ -28,6 +29,7 @@ function(hipmat_add_test)
   endif()
   list(PREPEND test_ENVIRONMENT ${HIPMAT_TEST_ENVIRONMENT})
   add_test(NAME ${test_NAME} COMMAND ${program} ${test_COMMAND})
-  set_tests_properties(${test_NAME} PROPERTIES SKIP_RETURN_CODE 77 PROCESSORS ${test_RANKS} TIMEOUT ${test_TIMEOUT}
+  set_tests_properties(${test_NAME} PROPERTIES PROCESSORS ${test_RANKS} TIMEOUT ${test_TIMEOUT}
+                       SKIP_REGULAR_EXPRESSION "(^|\n)Skipped: [^\n]*\n$"
                        LABELS "${test_LABELS}" ENVIRONMENT "${test_ENVIRONMENT}")
 endfunction()

@@ -131,6 +131,6 @@ class FetchContent(Outside):
 
 
 if not (Path(PETSC) / "include/petscconf.h").exists():
-    print("These tests compile programs, and this machine lacks PETSc's headers")
+    print("Skipped: these tests compile programs, and this machine lacks PETSc's headers")
     sys.exit(77)
 unittest.main()

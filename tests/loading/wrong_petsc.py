@@ -34,7 +34,7 @@ def main():
     others += [Path(prefix) for prefix in os.environ.get("HIPMAT_OTHER_PETSC", "").split(":") if prefix]
     others = [prefix for prefix in others if description(prefix) != description(own)]
     if not others:
-        print("There is no other PETSc on this machine")
+        print("Skipped: there is no other PETSc on this machine")
         sys.exit(77)
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder) / "program"
