@@ -87,10 +87,10 @@ void PrintAdvice(const Settings *settings, const Csr *csr, Row *const rows[], in
   }
   if (has_layout && csr_entries(csr)) PrintReasons(&s, csr);
   if (best < 0) return;
-  const double gain = host_time / rows[best]->value[time_column];
+  const double time = rows[best]->value[time_column];
   if (HM_BACKEND_EMU) printf("  %s multiplies it correctly; run this on a GPU to learn how fast\n", rows[best]->name);
   else
-    printf("  %s is the fastest type, at %.2f times the speed of aij on one core%s\n", rows[best]->name, gain,
-           gain < 1 ? ": this matrix is better left on the host" : "");
+    printf("  %s is the fastest type, at %.2f times the speed of aij on one core%s\n", rows[best]->name,
+           host_time / time, time > host_time ? ": this matrix is better left on the host" : "");
   PrintOptions(&settings->subject[best]);
 }
