@@ -121,6 +121,10 @@ static hm_status spmm(spmm_state *s, const hm_csr *csr, hipsparseSpMMAlg_t algor
   SPARSE(hipsparseSpMM_bufferSize, handle, plain, plain, &one, s->matrix, s->x, &zero, s->y, HM_VENDOR_SCALAR,
          algorithm, &bytes);
   HM_TRY(hm_alloc(bytes ? bytes : 1, &s->buffer));
+  /* Only this algorithm needs it, and for a single multiply it does not pay otherwise. */
+  if (algorithm == HIPSPARSE_SPMM_CSR_ALG2)
+    SPARSE(hipsparseSpMM_preprocess, handle, plain, plain, &one, s->matrix, s->x, &zero, s->y, HM_VENDOR_SCALAR,
+           algorithm, s->buffer);
   /* Some versions scale the old Y by zero instead of overwriting it, which would keep a NaN. */
   HM_TRY(hm_set_bytes(y, 0, (size_t)csr->rows * (size_t)count * sizeof *y));
   SPARSE(hipsparseSpMM, handle, plain, plain, &one, s->matrix, s->x, &zero, s->y, HM_VENDOR_SCALAR, algorithm,

@@ -52,6 +52,25 @@ static void check_multiply(problem *p, hm_storage *s, hm_multiply m, const hm_sc
   EXPECT(p->y, expected, p->a.rows);
 }
 
+/* The two columns are the problem's two x. */
+static void check_columns(const problem *p, const hm_format *format)
+{
+  const size_t m = p->a.rows, n = p->a.columns;
+  hm_storage s = {0};
+  hm_scalar *x, *y;
+  if (!m || !n) return;
+  OK(HM_NEW(2 * n, &x));
+  OK(HM_NEW(2 * m, &y));
+  for (int j = 0; j < 2; j++) OK(hm_copy(x + j * n, p->x[j], n * sizeof *x));
+  OK(hm_storage_add_multiply(&s, &p->a.pattern, format));
+  OK(hm_storage_upload(&s, p->a.value));
+  OK(hm_storage_multiply_columns(&s, 2, x, y));
+  EXPECT(y, p->product, m);
+  EXPECT(y + m, p->tainted, m);
+  OK(hm_storage_destroy(&s));
+  OK(HM_RELEASE_ALL(&x, &y));
+}
+
 static hm_sell_info check_format(problem *p, const hm_format *format)
 {
   hm_storage s = {0};
@@ -148,8 +167,12 @@ void test_spmv_options(void)
   unsigned segment_encodings = 0;
   for (int i = 0; i < AWKWARD_SHAPES; i++) {
     problem p = pose(awkward_shape(i));
-    for (hm_vendor_algorithm algorithm = HM_VENDOR_DEFAULT; algorithm <= HM_VENDOR_ALG2; algorithm++)
+    for (hm_vendor_algorithm algorithm = HM_VENDOR_DEFAULT; algorithm <= HM_VENDOR_ALG2; algorithm++) {
+      describe_case("%s, the vendor's algorithm %d", p.a.name, algorithm);
       check_format(&p, &(hm_format){.spmv = algorithm});
+      check_columns(&p, &(hm_format){.spmm = algorithm});
+    }
+    check_columns(&p, &(hm_format){.sell = true});
     check_segment_encodings(&p.a, &segment_encodings);
     check_request(&p, (hm_sell_request){0});
     for (int trial = 0; trial < 16; trial++) check_request(&p, random_request());

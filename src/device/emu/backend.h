@@ -89,6 +89,7 @@ HM_API hipsparseStatus_t hipsparseSpMV_bufferSize(HM_EMU_SPMV_PARAMETERS, size_t
 HM_API hipsparseStatus_t hipsparseSpMV_preprocess(HM_EMU_SPMV_PARAMETERS, void *buffer);
 HM_API hipsparseStatus_t hipsparseSpMV(HM_EMU_SPMV_PARAMETERS, void *buffer);
 HM_API hipsparseStatus_t hipsparseSpMM_bufferSize(HM_EMU_SPMM_PARAMETERS, size_t *bytes);
+HM_API hipsparseStatus_t hipsparseSpMM_preprocess(HM_EMU_SPMM_PARAMETERS, void *buffer);
 HM_API hipsparseStatus_t hipsparseSpMM(HM_EMU_SPMM_PARAMETERS, void *buffer);
 
 HM_API void hm_emu_set_wavefront(int lanes);

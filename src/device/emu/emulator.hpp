@@ -33,5 +33,6 @@ void block_barrier();
 void wave_barrier();
 void yield();
 uint64_t exchange(uint64_t mine, int lane_mask);
+uint64_t ballot(bool condition);
 void *dynamic_shared();
 } // namespace hm::emu

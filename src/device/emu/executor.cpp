@@ -135,4 +135,15 @@ uint64_t exchange(uint64_t mine, int lane_mask)
   wave_barrier();
   return fibers[thread ^ (unsigned)lane_mask].offered[slot];
 }
+
+uint64_t ballot(bool condition)
+{
+  const unsigned first = thread_index.x & ~(unsigned)(wavefront - 1), slot = fibers[thread_index.x].exchanges % 2;
+  static uint64_t votes; /* the wavefront's lanes resume in order, so the first counts for all */
+  exchange(condition, 0);
+  if (thread_index.x != first) return votes;
+  votes = 0;
+  for (unsigned lane = 0; lane < (unsigned)wavefront; lane++) votes |= fibers[first + lane].offered[slot] << lane;
+  return votes;
+}
 } // namespace hm::emu

@@ -147,7 +147,15 @@ hipsparseStatus_t hipsparseSpMM_bufferSize(HM_EMU_SPMM_PARAMETERS, size_t *bytes
   return HIPSPARSE_STATUS_SUCCESS;
 }
 
+hipsparseStatus_t hipsparseSpMM_preprocess(HM_EMU_SPMM_PARAMETERS, void *buffer)
+{
+  matrix->preprocessed_into = buffer;
+  return accept_if(inside_one_block(buffer, buffer_bytes));
+}
+
 hipsparseStatus_t hipsparseSpMM(HM_EMU_SPMM_PARAMETERS, void *buffer)
 {
+  if (algorithm == HIPSPARSE_SPMM_CSR_ALG2 && matrix->preprocessed_into != buffer)
+    return HIPSPARSE_STATUS_INVALID_VALUE;
   return queue_multiply(handle, alpha, *matrix, *x, beta, *y, buffer);
 }

@@ -13,6 +13,7 @@
 #define __shared__ static
 #define __forceinline__ inline
 #define __launch_bounds__(...)
+#define HM_STREAMING_KERNEL
 #define threadIdx hm::emu::thread_index
 #define blockIdx hm::emu::block_index
 #define blockDim hm::emu::block_size
@@ -23,6 +24,7 @@
 inline void __syncthreads() { hm::emu::block_barrier(); }
 inline void __threadfence() {}
 inline void __threadfence_system() {}
+inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline int __popcll(unsigned long long bits) { return __builtin_popcountll(bits); }
 // NOLINTEND(bugprone-reserved-identifier)
 
@@ -44,6 +46,7 @@ auto bind(Kernel kernel, Arguments... arguments)
 }
 } // namespace emu
 
+using emu::ballot;
 using emu::dynamic_shared;
 using emu::wave_barrier;
 inline int wave_size() { return emu::wavefront; }
