@@ -81,6 +81,7 @@ typedef PetscOptionItems HmOptionItems;
 #define HM_NATIVE_HIP 0
 #define HM_NATIVE_VEC_TYPE "hip"
 #endif
+#define HM_NATIVE_MEMTYPE (HM_NATIVE_HIP ? PETSC_MEMTYPE_HIP : PETSC_MEMTYPE_CUDA)
 
 #if defined(PETSC_HAVE_DEVICE)
 #define HmIsBoundToCPU(object) ((object)->boundtocpu)
@@ -110,5 +111,3 @@ PetscErrorCode HmShareAttachment(PetscObject from, const char name[], PetscObjec
 /* Whether the PETSc in this process is the one that hipmat was compiled for; if not, `message` names both.
    It is safe to call into any PETSc. */
 int HmPetscMatches(char *message, size_t size);
-
-#define HM_NATIVE_MEMTYPE (HM_NATIVE_HIP ? PETSC_MEMTYPE_HIP : PETSC_MEMTYPE_CUDA)

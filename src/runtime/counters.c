@@ -113,16 +113,19 @@ static const char *Caller(void)
 }
 
 /* A Mat or Vec operation that fetches a vector has no device form: a fallback. The rest is code that wants the
-   entries, such as a user's residual function, a viewer or an external package. */
+   entries, such as a user's residual function, a viewer, an external package or an update of the host's CSR. */
+static PetscBool IsFallback(const char *caller)
+{
+  static const char *const wants_entries[] = {"View", "Values", "Array", "Assembly", "DiagonalScale", "ZeroRows"};
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(wants_entries); i++)
+    if (strstr(caller, wants_entries[i])) return PETSC_FALSE;
+  return StartsWith(caller, "Mat") || StartsWith(caller, "Vec") ? PETSC_TRUE : PETSC_FALSE;
+}
+
 void HmHostAccess(size_t bytes)
 {
   const char *caller = Caller();
-  const PetscBool numerical = (StartsWith(caller, "Mat") || StartsWith(caller, "Vec")) && !strstr(caller, "View") &&
-                                      !strstr(caller, "Values") && !strstr(caller, "Array") &&
-                                      !strstr(caller, "Assembly")
-                                  ? PETSC_TRUE
-                                  : PETSC_FALSE;
   if (StartsWith(caller, "MatSOR"))
     HmFallback(caller, bytes, "SOR is sequential; use -pc_type jacobi, or -mg_levels_pc_type jacobi");
-  else Record(numerical ? HM_COUNT_FALLBACK : HM_COUNT_HOST_ACCESS, caller, bytes, NULL);
+  else Record(IsFallback(caller) ? HM_COUNT_FALLBACK : HM_COUNT_HOST_ACCESS, caller, bytes, NULL);
 }

@@ -77,6 +77,8 @@ PetscErrorCode HmClose(HmOperands *operands, PetscErrorCode error)
       PetscCall(HmNativeRestoreArray(v, access, &operands->open[i].array));
     } else if (access & HM_WRITE) {
       PetscCall(error ? HmVecDistrustDevice(v) : HmVecWritten(v, HM_DEVICE));
+      /* Some of PETSc's functions leave this to VecRestoreArray(), and a cached norm would outlive the write. */
+      PetscCall(PetscObjectStateIncrease((PetscObject)v));
     }
   }
   if (staged_bytes) CountStaging(operands->operation, staged_bytes);

@@ -24,6 +24,7 @@ static PetscErrorCode (*create_parent)(PetscSF);
 static struct _PetscSFOps parent;
 static PetscScalar placeholder;
 static Vec claimed_from, claimed_to;
+static PetscSF claimant; /* a SCATTER_LOCAL runs on another PetscSF, which knows no lengths */
 
 static PetscBool IsScatterField(const void *field, size_t offset)
 {
@@ -37,6 +38,7 @@ static PetscErrorCode GetArrayReadAndMemType(Vec v, const PetscScalar **array, P
   if (type) *type = PETSC_MEMTYPE_HOST;
   if (!IsSource(array)) return VecGetArrayRead(v, array);
   claimed_from = v;
+  claimant = (PetscSF)((char *)array - offsetof(struct _p_PetscSF, vscat.xdata));
   *array = &placeholder;
   return PETSC_SUCCESS;
 }
@@ -46,6 +48,7 @@ static PetscErrorCode GetArrayAndMemType(Vec v, PetscScalar **array, PetscMemTyp
   if (type) *type = PETSC_MEMTYPE_HOST;
   if (!IsTarget(array)) return VecGetArray(v, array);
   claimed_to = v;
+  claimant = (PetscSF)((char *)array - offsetof(struct _p_PetscSF, vscat.ydata));
   *array = &placeholder;
   return PETSC_SUCCESS;
 }
@@ -74,7 +77,7 @@ static PetscErrorCode ChooseWay(PetscSF sf, Scatter *s)
   if (s->from) PetscCall(HmVecIsCurrent(s->from, HM_DEVICE, &source_on_device));
   const PetscBool wanted = ranks > 1 ? IsParallel(s->from) || IsParallel(s->to) : source_on_device && s->to;
   /* VecScatterRemap() changes the graph without notice, and marks that only by forgetting the length. */
-  s->own_exchange = wanted && s->from != s->to && sf->vscat.from_n >= 0 ? PETSC_TRUE : PETSC_FALSE;
+  s->own_exchange = wanted && s->from != s->to && claimant->vscat.from_n >= 0 ? PETSC_TRUE : PETSC_FALSE;
   s->move.from_device = s->move.to_device = PETSC_FALSE;
   if (!s->own_exchange) PetscFunctionReturn(PETSC_SUCCESS);
   if (!s->exchange) PetscCall(HmExchangeCreate(sf, s->block, &s->exchange));

@@ -11,6 +11,7 @@ typedef struct {
   PetscInt n, N, first;
   PetscReal largest; /* of all entries so far, which sets the size of rounding errors */
   PetscBool trace;
+  int caches_norms; /* after every step, so that a write must invalidate them */
   uint64_t seed;
   char where[96];
 } Model;
@@ -107,6 +108,13 @@ static PetscErrorCode TakeStep(Model *m, PetscInt sequence, int number)
   for (int j = 0; j < MOST_TERMS; j++)
     Expect(PetscAbsScalar(steps[OURS].result[j] - steps[HOST].result[j]) <= tolerance, "%s: result %d is %g, not %g",
            m->where, j, (double)PetscRealPart(steps[OURS].result[j]), (double)PetscRealPart(steps[HOST].result[j]));
+  for (int i = 0; m->caches_norms && i < VECTORS; i++) {
+    PetscReal norm, expected;
+    PetscCall(VecNorm(m->vectors[OURS][i], NORM_1, &norm));
+    PetscCall(VecStrideNorm(m->vectors[HOST][i], 0, NORM_1, &expected));
+    Expect(PetscAbsReal(norm - expected) <= tolerance, "%s: a norm is %g, not %g", m->where, (double)norm,
+           (double)expected);
+  }
   /* A comparison brings the entries to the host. After every step it would hide a stale copy. */
   if (!random_below(&m->seed, 2)) PetscCall(CompareVector(m, random_below(&m->seed, VECTORS)));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -116,6 +124,7 @@ static PetscErrorCode RunSequence(PetscInt sequence, PetscBool trace)
 {
   Model m = {.largest = 3, .trace = trace, .seed = 0x9e3779b97f4a7c15ULL * (uint64_t)(sequence + 1)};
   PetscFunctionBeginUser;
+  m.caches_norms = sequence % 4 == 0;
   PetscCall(CreateVectors(&m));
   /* Beside huge entries, a wrong small one would pass for rounding. */
   for (int number = 0; number < STEPS && m.largest < 1e4; number++) PetscCall(TakeStep(&m, sequence, number));
