@@ -1,8 +1,9 @@
 """The runs that PETSc uses for its own SELL and GPU AIJ types, with our type names, against the same run with aij.
 
 They come from petsc-cases.tsv in HIPMAT_TEST_DATA. The full part needs the build target petsc-programs.
-Verdicts: pass; FAIL; known, for a difference that known-differences.tsv explains; absent, where this PETSc lacks the
-program or cannot run the case with aij either.
+Verdicts: pass; idle, for a pass that launched no kernel; FAIL;
+known, for a difference that known-differences.tsv explains;
+absent, where this PETSc lacks the program or cannot run the case with aij either.
 """
 
 import csv
@@ -20,16 +21,19 @@ import launch
 QUICK = ["ex5_sell_5", "ex5_sell_10", "ex28_4_mat_factor_type-icc", "ex123_3_cuda", "ex132_2_cuda", "ex19_hip_1"]
 # PETSc's name, ours, and the host's.
 NAMES = [
-    (r"\b(seq|mpi|)aij(cu|hip)sparse$", r"\1aijhipsparse", r"\1aij"),
+    (r"^aij,aijcusparse$", "aij,aijhipsparse", "aij"),
+    (r"^(seq|mpi|)aij(cu|hip)sparse$", r"\1aijhipsparse", r"\1aij"),
     (r"^(seq|mpi|)sell(cuda|hip|)$", r"\1sellhip", r"\1aij"),
     (r"^(seq|mpi|)dense(cuda|hip)$", r"\1dense", r"\1dense"),
     (r"^(seq|mpi)(cuda|hip)$", r"\1hip", r"\1"),
     (r"^(cuda|hip)$", "hip", "standard"),
     (r"^(cu|hip)sparse$", "hipsparse", "petsc"),
+    (r"^-([xb])gpu$", r"-\1_stays_dense", r"-\1_stays_dense"),  # these ask for a dense GPU type
     (r"_spmv_cuda_", "_spmv_hip_", "_spmv_hip_"),
 ]
 # These describe types and times, so they run but are not compared.
 DESCRIPTIVE_OPTION = r"-(\w+_)?(ksp|snes|log)_view"
+DESCRIPTIVE_LINE = r"^\s*(hipmat device:|layout:|(off-)?diagonal block on rank 0:|Benchmarking ).*$"
 NUMBER = r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
 
 Case = namedtuple("Case", "name source ranks words")
@@ -41,6 +45,8 @@ def read_table(path):
 
 
 def translate(words, for_hipmat, data):
+    if "-mat_is_localmat_type" in words:  # older releases spell it differently
+        words = [*words, "-matis_localmat_type", words[words.index("-mat_is_localmat_type") + 1]]
     for word in words:
         result = word.replace("${wPETSC_DIR}/share/petsc", str(data))
         for theirs, ours, host in NAMES:
@@ -51,7 +57,8 @@ def translate(words, for_hipmat, data):
 
 
 def comparable_lines(output):
-    output = re.sub(r"aij(sellhip|hipsparse)", "aij", output).replace("< 1.e-11", "0.")
+    output = re.sub(r"aij(sellhip|hipsparse)", "aij", output).replace("< 1.e-11", "0.").replace("HIPSPARSE", "PETSC")
+    output = re.sub(DESCRIPTIVE_LINE, "", output, flags=re.MULTILINE)
     return [" ".join(line.split()) for line in output.splitlines() if line.strip()]
 
 
@@ -87,7 +94,8 @@ def judge(settings, case):
     ours = run(True)
     problem = ours.cause() if ours.status else first_difference(ours.output, host.output)
     if not problem:
-        return "pass", f"{ours.count('kernel launches')} launches, {ours.count('host fallbacks')} host fallbacks"
+        verdict = "pass" if ours.count("kernel launches") else "idle"
+        return verdict, f"{ours.count('kernel launches')} launches, {ours.count('host fallbacks')} host fallbacks"
     for known in read_table(Path(__file__).with_name("known-differences.tsv")):
         if re.fullmatch(known["cases"], case.name) and re.search(known["symptom"], problem):
             return "known", known["cause"]

@@ -71,7 +71,7 @@ def judge_all(settings, cases, judge):
     cases = [case for case in cases if re.search(settings.only, case.name)]
     verdicts = []
     with ThreadPoolExecutor(settings.jobs) as pool:
-        for case, (verdict, reason) in zip(cases, pool.map(lambda case: judge(settings, case), cases)):
+        for case, (verdict, reason) in pool.map(lambda case: (case, judge(settings, case)), cases):
             print(f"{verdict:8}{case.name}: {reason}", flush=True)
             verdicts.append(verdict)
     print(f"{len(verdicts)} cases: " + ", ".join(f"{verdicts.count(v)} {v}" for v in sorted(set(verdicts))))
