@@ -19,8 +19,11 @@ enum {
   LARGEST_BLOCK = 1024,
   /* The bytes that memory moves for a gather that misses the cache, and for one more pass over a row of y. */
   MISS_BYTES = 64,
-  PASS_BYTES = 2 * sizeof(hm_scalar) + 8,
+  PASS_BYTES = 4 * sizeof(hm_scalar) + 16,
 };
+
+/* From this deviation, as a share of the mean length, padding or sorting costs more than counting lanes does. */
+static const double uneven_rows = 0.1;
 
 static int64_t clamp(int64_t value, int64_t low, int64_t high)
 {
@@ -102,10 +105,14 @@ hm_sell_choice hm_sell_choose(const hm_row_statistics *s, const hm_target *targe
   const bool fills_device = rows * c.threads_per_row >= (double)target->resident_threads;
   const bool wide = mean >= WIDE_ROW && s->repeated < 0.5;
   if (wide) long_row = clamp(long_row, 0, WIDE_ROW / 2);
-  else if (fills_device) long_row = clamp((int64_t)(2 * mean), long_row, INT32_MAX);
+  else if (fills_device || mean <= (double)long_row || c.threads_per_row < MOST_THREADS_PER_ROW)
+    long_row = clamp((int64_t)(2 * mean), long_row, INT32_MAX);
   /* A kernel that was asked for gets the typical rows, whatever their length. */
   if (request->kernel || request->height) long_row = clamp((int64_t)(4 * mean), long_row, INT32_MAX);
   c.long_row = (int)clamp(request->long_row ? request->long_row : long_row, 1, HM_MAX_WIDTH);
+  c.ragged = !request->kernel && c.height == target->wavefront && c.threads_per_row == 1 &&
+             c.long_row <= HM_MAX_RAGGED_WIDTH && (c.panels > 1 || s->row_deviation > uneven_rows * s->mean_row) &&
+             s->repeated < 0.5;
   c.segment_length = (int)clamp(even_share / 2 / SHORTEST_SHARE, 1, 8) * SHORTEST_SHARE * target->wavefront;
   return c;
 }

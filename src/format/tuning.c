@@ -4,7 +4,7 @@
 
 /* The first match counts. Only the NVIDIA row is measured; the AMD rows follow from the vendor's cache sizes. */
 static const hm_tuning table[] = {
-    {"sm_", 256, 2, 0.5},                           /* the cache is two halves, and each holds what its side reads */
+    {"sm_", 128, 2, 0.5},                           /* the cache is two halves, and each holds what its side reads */
     {"gfx94", 256, 2, 32.0},                        /* the runtime reports one die's 4 MiB, but 256 MiB lie behind it */
     {"gfx95", 256, 2, 32.0}, {"gfx1", 256, 2, 6.0}, /* RDNA's last level is 8 to 32 times the reported one */
     {"", 256, 2, 0.75},

@@ -15,7 +15,6 @@
 namespace hm
 {
 constexpr int default_block = 256;
-constexpr int largest_block = 1024;
 
 struct Grid {
   int64_t blocks;

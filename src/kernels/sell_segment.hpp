@@ -20,6 +20,9 @@ HM_DEVICE int32_t segment_column(const uint32_t *index, int length, int k)
   }
 }
 
+/* A segment needs fewer registers for its indices than a slice does. */
+constexpr int segment_loads_in_flight = sizeof(hm_scalar) > 8 ? 4 : 6;
+
 HM_DEVICE hm_scalar segment_dot(const hm_sell &a, const hm_segment &s, const hm_scalar *x)
 {
   const uint32_t *index = a.index + s.index;
@@ -27,11 +30,13 @@ HM_DEVICE hm_scalar segment_dot(const hm_sell &a, const hm_segment &s, const hm_
   const int n = s.length;
   const auto value = [&](int k) { return load_once(values + k); };
   if (s.encoding == HM_DIAGONALS)
-    return sparse_dot(x, lane(), wave_size(), n, value,
-                      [&](int k) { return segment_column<HM_DIAGONALS>(index, n, k); });
+    return sparse_dot<segment_loads_in_flight>(x, lane(), wave_size(), n, value,
+                                               [&](int k) { return segment_column<HM_DIAGONALS>(index, n, k); });
   if (s.encoding == HM_OFFSETS)
-    return sparse_dot(x, lane(), wave_size(), n, value, [&](int k) { return segment_column<HM_OFFSETS>(index, n, k); });
-  return sparse_dot(x, lane(), wave_size(), n, value, [&](int k) { return segment_column<HM_FULL>(index, n, k); });
+    return sparse_dot<segment_loads_in_flight>(x, lane(), wave_size(), n, value,
+                                               [&](int k) { return segment_column<HM_OFFSETS>(index, n, k); });
+  return sparse_dot<segment_loads_in_flight>(x, lane(), wave_size(), n, value,
+                                             [&](int k) { return segment_column<HM_FULL>(index, n, k); });
 }
 
 /* Whichever wavefront of a row finishes last adds up all its parts, always in the same order. */

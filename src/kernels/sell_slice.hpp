@@ -9,7 +9,7 @@
 namespace hm
 {
 /* Slice columns whose loads are issued before the first gather from x; more would cost occupancy. */
-constexpr int columns_in_flight = sizeof(hm_scalar) > 8 ? 4 : 8;
+constexpr int columns_in_flight = 4;
 
 struct alignas(8) NarrowDiagonal {
   uint32_t distance, mask;
@@ -76,35 +76,52 @@ struct SliceRow {
   }
 };
 
-/* The sum of value(k) x[column(k)] for k = first, first + step, ... below `end`.
-   Padding has the value zero and never reads x, so an Inf or NaN in x reaches only the rows that have its column. */
-template <class Value, class Column>
-HM_DEVICE hm_scalar sparse_dot(const hm_scalar *__restrict__ x, int first, int step, int end, Value value,
-                               Column column)
+/* Adds a[u] x[j[u]] for each u. Padding has the value zero and a negative column, and never reads x, so an Inf or NaN
+   in x reaches only the rows that have its column. */
+template <int Count>
+HM_DEVICE hm_scalar add_products(hm_scalar sum, const hm_scalar (&a)[Count], const int32_t (&j)[Count],
+                                 const hm_scalar *__restrict__ x)
 {
-  hm_scalar sum = zero();
-  HM_ROLLED for (int k = first; k < end; k += columns_in_flight * step)
-  {
-    hm_scalar a[columns_in_flight], b[columns_in_flight];
-    int32_t j[columns_in_flight];
-    HM_UNROLL for (int u = 0; u < columns_in_flight; u++) a[u] = k + u * step < end ? value(k + u * step) : zero();
-    HM_UNROLL for (int u = 0; u < columns_in_flight; u++) j[u] = k + u * step < end ? column(k + u * step) : -1;
-    HM_UNROLL for (int u = 0; u < columns_in_flight; u++) b[u] = j[u] >= 0 ? x[j[u]] : zero();
-    HM_UNROLL for (int u = 0; u < columns_in_flight; u++) sum = sum + a[u] * b[u];
-  }
+  hm_scalar b[Count];
+  HM_UNROLL for (int u = 0; u < Count; u++) b[u] = j[u] >= 0 ? x[(uint32_t)j[u]] : zero();
+  HM_UNROLL for (int u = 0; u < Count; u++) sum = sum + a[u] * b[u];
   return sum;
+}
+
+/* The sum of value(k) x[column(k)] for k = first, first + step, ... below `end`. */
+template <int Count = columns_in_flight, class Value, class Column>
+HM_DEVICE hm_scalar sparse_dot(const hm_scalar *x, int first, int step, int end, Value value, Column column)
+{
+  hm_scalar sum = zero(), a[Count];
+  int32_t j[Count];
+  int k = first;
+  HM_ROLLED for (; k + (Count - 1) * step < end; k += Count * step)
+  {
+    HM_UNROLL for (int u = 0; u < Count; u++) j[u] = column(k + u * step);
+    HM_UNROLL for (int u = 0; u < Count; u++) a[u] = value(k + u * step);
+    sum = add_products(sum, a, j, x);
+  }
+  if (k >= end) return sum;
+  HM_UNROLL for (int u = 0; u < Count; u++) j[u] = u < Count - 1 && k + u * step < end ? column(k + u * step) : -1;
+  HM_UNROLL for (int u = 0; u < Count; u++) a[u] = u < Count - 1 && k + u * step < end ? value(k + u * step) : zero();
+  return add_products(sum, a, j, x);
+}
+
+template <int Height, int Encoding>
+HM_DEVICE hm_scalar encoded_dot(const SliceRow &r, const hm_scalar *x, int first, int step, int end)
+{
+  return sparse_dot(
+      x, first, step, end, [&](int k) { return load_once(r.value + k * Height); },
+      [&](int k) { return r.column<Encoding>(Height, k); });
 }
 
 /* The encoding is chosen outside the loop. */
 template <int Height>
 HM_DEVICE hm_scalar row_dot(const SliceRow &r, const hm_scalar *x, int first, int step, int end)
 {
-  const auto value = [&](int k) { return load_once(r.value + k * Height); };
-  if (r.encoding == HM_DIAGONALS)
-    return sparse_dot(x, first, step, end, value, [&](int k) { return r.column<HM_DIAGONALS>(Height, k); });
-  if (r.encoding == HM_OFFSETS)
-    return sparse_dot(x, first, step, end, value, [&](int k) { return r.column<HM_OFFSETS>(Height, k); });
-  return sparse_dot(x, first, step, end, value, [&](int k) { return r.column<HM_FULL>(Height, k); });
+  if (r.encoding == HM_DIAGONALS) return encoded_dot<Height, HM_DIAGONALS>(r, x, first, step, end);
+  if (r.encoding == HM_OFFSETS) return encoded_dot<Height, HM_OFFSETS>(r, x, first, step, end);
+  return encoded_dot<Height, HM_FULL>(r, x, first, step, end);
 }
 
 HM_DEVICE hm_scalar addend_of(const hm_multiply &m, int32_t row) { return m.addend ? m.addend[row] : zero(); }

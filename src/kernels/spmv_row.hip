@@ -6,7 +6,7 @@ namespace hm
 namespace
 {
 template <int Height>
-__global__ void __launch_bounds__(largest_block) spmv_row(hm_sell a, hm_multiply m, unsigned first_block)
+HM_STREAMING_KERNEL void spmv_row(hm_sell a, hm_multiply m, unsigned first_block)
 {
   if (blockIdx.x < first_block) return multiply_segment(a, m);
   const unsigned slot = (blockIdx.x - first_block) * blockDim.x + threadIdx.x;

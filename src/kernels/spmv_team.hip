@@ -12,7 +12,7 @@ struct Team {
 };
 
 template <int Height>
-__global__ void __launch_bounds__(largest_block) spmv_team(hm_sell a, hm_multiply m, unsigned first_block, Team team)
+HM_STREAMING_KERNEL void spmv_team(hm_sell a, hm_multiply m, unsigned first_block, Team team)
 {
   if (blockIdx.x < first_block) return multiply_segment(a, m);
   const int rows = 1 << team.row_bits, size = rows << team.share_bits;

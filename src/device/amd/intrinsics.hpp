@@ -3,6 +3,9 @@
 
 #include <hip/hip_runtime.h>
 
+/* For the SpMV kernels: any block size, and few enough registers for many wavefronts in flight. */
+#define HM_STREAMING_KERNEL __global__ __launch_bounds__(1024)
+
 namespace hm
 {
 /* GFX9 (CDNA) has 64 lanes; RDNA compiles for 32. */
@@ -20,6 +23,8 @@ __device__ inline T shuffle_xor(T value, int mask)
 {
   return __shfl_xor(value, mask);
 }
+
+__device__ inline uint64_t ballot(bool condition) { return __ballot(condition); }
 
 /* Lanes run in step, so only the compiler and the memory order need telling. */
 __device__ inline void wave_barrier()

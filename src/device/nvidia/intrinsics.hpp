@@ -8,6 +8,13 @@
 #define hipLaunchKernelGGL(kernel, grid, block, shared, stream, ...)                                                   \
   kernel<<<grid, block, shared, stream>>>(__VA_ARGS__)
 
+/* For the SpMV kernels: any block size, and few enough registers for many wavefronts in flight. */
+#if CUDART_VERSION >= 12040 && !HM_COMPLEX
+#define HM_STREAMING_KERNEL __global__ __maxnreg__(40)
+#else
+#define HM_STREAMING_KERNEL __global__ __launch_bounds__(1024)
+#endif
+
 namespace hm
 {
 __device__ constexpr int wave_size() { return 32; }
@@ -16,6 +23,7 @@ __device__ inline T shuffle_xor(T value, int mask)
 {
   return __shfl_xor_sync(~0U, value, mask);
 }
+__device__ inline uint32_t ballot(bool condition) { return __ballot_sync(~0U, condition); }
 __device__ inline void wave_barrier() { __syncwarp(); }
 template <class T>
 __device__ inline T load_once(const T *address)
