@@ -83,6 +83,14 @@ static PetscErrorCode CreateSubMatrices(Mat A, PetscInt count, const IS rows[], 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode Permute(Mat A, IS rows, IS columns, Mat *B)
+{
+  PetscFunctionBegin;
+  PetscCall(HmMatParent(A)->permute(A, rows, columns, B));
+  PetscCall(HmMatAdoptLike(*B, A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode GetDiagonalBlock(Mat A, Mat *diagonal)
 {
   Mat block[2];
@@ -105,6 +113,7 @@ void HmMatSetDerivedOps(Mat A)
   A->ops->convertfrom = HmMatConvertFrom;
   A->ops->convert = HmMatConvertTo;
   A->ops->duplicate = Duplicate;
+  A->ops->permute = Permute;
   A->ops->createsubmatrices = CreateSubMatrices;
   if (!HmMatIsParallel(A)) return;
   A->ops->createsubmatrix = CreateSubMatrix;

@@ -32,6 +32,7 @@ typedef struct {
   PetscSF sf;
   HmExchange *exchange;
   PetscScalar *ghosts; /* on the device: the entries of x for the off-diagonal block */
+  PetscInt shared;     /* this rank's entries that are ghosts elsewhere, with repeats */
   PetscObjectId block_id[2];
   PetscObjectState nonzerostate;
 } HmHalo;
@@ -108,7 +109,7 @@ PetscErrorCode HmMatApply(Mat A, PetscBool transposed, HmPart part, const hm_mul
 PetscErrorCode HmHaloDestroy(HmHalo *halo);
 void HmMatSetMultiplyOps(Mat A);
 
-/* update.c, view.c, coo.c, product.c, merge.c, factor.c */
+/* update.c, view.c, coo.c, product.c, operand.c, factor.c, ordering.c */
 void HmMatSetUpdateOps(Mat A);
 PetscErrorCode HmMatRetrieveValues(Mat A);
 PetscErrorCode HmMatView(Mat A, PetscViewer viewer);
@@ -119,6 +120,7 @@ PetscErrorCode HmMatSetValuesCOO(Mat A, const PetscScalar values[], InsertMode m
 PetscErrorCode HmMatProductSetFromOptions(Mat C);
 PetscErrorCode HmMatGetLocalMatMerge(Mat A, MatReuse reuse, IS *columns, Mat *merged);
 PetscErrorCode HmFactorRegister(void);
+PetscErrorCode HmOrderingRegister(void);
 
 /* The parent's composed functions that ours stand in front of. */
 typedef struct {

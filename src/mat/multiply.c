@@ -14,6 +14,8 @@ PetscErrorCode HmHaloDestroy(HmHalo *halo)
 static PetscErrorCode UpdateHalo(Mat A, const Mat block[2], const PetscInt ghost_columns[], HmHalo *halo)
 {
   const PetscObjectId id[2] = {((PetscObject)block[0])->id, ((PetscObject)block[1])->id};
+  const PetscInt *start;
+  HmRankCount neighbours;
   PetscFunctionBegin;
   if (halo->sf && !memcmp(id, halo->block_id, sizeof id) && halo->nonzerostate == A->nonzerostate)
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -24,6 +26,8 @@ static PetscErrorCode UpdateHalo(Mat A, const Mat block[2], const PetscInt ghost
   PetscCall(HM_NATIVE ? PetscSFSetFromOptions(halo->sf) : PetscSFSetType(halo->sf, PETSCSFBASIC));
   PetscCall(PetscSFSetUp(halo->sf));
   if (!HM_NATIVE) PetscCall(HmExchangeCreate(halo->sf, 1, &halo->exchange));
+  PetscCall(PetscSFGetLeafRanks(halo->sf, &neighbours, NULL, &start, NULL));
+  halo->shared = neighbours ? start[neighbours] : 0;
   memcpy(halo->block_id, id, sizeof id);
   halo->nonzerostate = A->nonzerostate;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -78,6 +82,7 @@ static PetscErrorCode ApplyParallel(Mat A, PetscBool transposed, HmPart part, co
   if (!error && part == HM_WHOLE) error = ApplyBlock(block[HM_DIAGONAL], transposed, m);
   if (HM_NATIVE) PetscCall(EndNative(halo->sf, &move));
   else error = HmExchangeUnpack(halo->exchange, &move, HmExchangeSend(halo->exchange, move.direction, error));
+  if (!error && transposed && !HM_NATIVE) PetscCall(HmLogDeviceFlops(halo->shared)); /* the sums of what arrived */
   if (!error && !transposed && ghosts)
     error = ApplyBlock(block[HM_OFF_DIAGONAL], transposed, &(hm_multiply){halo->ghosts, m->y, m->y, m->subtract});
   PetscFunctionReturn(error);

@@ -3,6 +3,21 @@
 
 #define HOST_SYMBOLIC "HipmatHostSymbolic_C"
 
+/* PETSc's parallel algorithms multiply the blocks, which are ours too. Those products must then stay on the host. */
+static PetscBool inside_host_product;
+
+PetscErrorCode HmProductSymbolicOnHost(Mat C, PetscBool blocks_too)
+{
+  const PetscBool before = inside_host_product;
+  PetscFunctionBegin;
+  PetscCheck(C->ops->productsymbolic, PetscObjectComm((PetscObject)C), PETSC_ERR_SUP,
+             "PETSc has no product %s for these matrices on the host", MatProductTypes[C->product->type]);
+  if (blocks_too) inside_host_product = PETSC_TRUE;
+  const PetscErrorCode error = C->ops->productsymbolic(C);
+  inside_host_product = before;
+  PetscFunctionReturn(error);
+}
+
 Mat HmProductModel(const Mat_Product *product)
 {
   return HmMatIsOurs(product->A)                 ? product->A
@@ -30,7 +45,8 @@ static PetscErrorCode HostWasAskedFor(Mat C, PetscBool *asked)
                                             [MATPRODUCT_RARt] = "-matrart_backend_cpu",
                                             [MATPRODUCT_ABC] = "-matmatmatmult_backend_cpu"};
   PetscFunctionBegin;
-  *asked = PETSC_FALSE;
+  *asked = inside_host_product;
+  if (*asked) PetscFunctionReturn(PETSC_SUCCESS);
   PetscOptionsBegin(PetscObjectComm((PetscObject)C), ((PetscObject)C)->prefix, "hipmat product options", "Mat");
   PetscCall(PetscOptionsBool("-mat_product_algorithm_backend_cpu", "Compute the product on the host",
                              "MatProductSetFromOptions", *asked, asked, NULL));
@@ -51,10 +67,10 @@ static PetscErrorCode HostSymbolic(Mat C)
   PetscCall(HostWasAskedFor(C, &on_host));
   PetscCall(PetscObjectQueryFunction((PetscObject)C, HOST_SYMBOLIC, &symbolic));
   C->ops->productsymbolic = symbolic;
-  PetscCall(symbolic(C));
+  PetscCall(HmProductSymbolicOnHost(C, on_host));
   if (C->ops->productsymbolic == symbolic) C->ops->productsymbolic = HostSymbolic;
   if (dense && !on_host) C->ops->productnumeric = HmDenseProductNumeric;
-  else HmFallback("MatProduct", 0, on_host ? "the host was asked for" : NULL);
+  else if (!inside_host_product) HmFallback("MatProduct", 0, on_host ? "the host was asked for" : NULL);
   if (model && HmMatIsPlain(C)) PetscCall(HmMatAdoptLike(C, model));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -91,7 +107,11 @@ PetscErrorCode HmProductNumericOnHost(Mat C)
   PetscCall(MatProductCreate(product->A, product->B, product->C, &D));
   PetscCall(MatProductSetType(D, product->type));
   PetscCall(HmProductUseHost(D));
-  PetscCall(MatProductSymbolic(D));
+  const PetscBool before = inside_host_product;
+  inside_host_product = PETSC_TRUE;
+  const PetscErrorCode error = MatProductSymbolic(D);
+  inside_host_product = before;
+  PetscCall(error);
   PetscCall(MatProductNumeric(D));
   PetscCall(MatCopy(D, C, DIFFERENT_NONZERO_PATTERN));
   PetscCall(MatDestroy(&D));

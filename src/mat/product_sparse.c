@@ -74,8 +74,8 @@ static PetscErrorCode Gather(Mat C, Plan *plan)
   for (int i = 0; i < 3 && operands[i]; i++)
     PetscCall(HmMaijExpanded(operands[i], HmProductModel(product), operands + i));
   if (parallel && plan->chain.link[last].transposed) {
-    PetscCall(MatDestroy(&plan->flipped));
-    PetscCall(MatTranspose(operands[1], MAT_INITIAL_MATRIX, &plan->flipped));
+    if (plan->flipped) PetscCall(MatTransposeSetPrecursor(operands[1], plan->flipped)); /* B may have been replaced */
+    PetscCall(MatTranspose(operands[1], plan->flipped ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, &plan->flipped));
     operands[1] = plan->flipped;
     plan->chain = chains[product->type == MATPRODUCT_ABt ? MATPRODUCT_AB : MATPRODUCT_PtAP];
   }
@@ -232,12 +232,12 @@ static PetscErrorCode CreateResult(Mat C, const Symbolic *symbolic)
 }
 
 /* PETSc's own algorithm. It is also the way for a parallel ABC, which it splits into two products that are ours. */
-static PetscErrorCode SymbolicOnHost(Mat C)
+static PetscErrorCode SymbolicOnHost(Mat C, PetscBool blocks_too)
 {
   Mat model = HmProductModel(C->product);
   PetscFunctionBegin;
   PetscCall(HmProductUseHost(C));
-  PetscUseTypeMethod(C, productsymbolic);
+  PetscCall(HmProductSymbolicOnHost(C, blocks_too));
   if (HmMatIsPlain(C)) PetscCall(HmMatAdoptLike(C, model));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -247,7 +247,8 @@ PetscErrorCode HmSparseProductSymbolic(Mat C)
   Symbolic symbolic = {0};
   PetscBool fits = PETSC_FALSE;
   PetscFunctionBegin;
-  if (C->product->type == MATPRODUCT_ABC && HmMatIsParallel(C->product->A)) PetscFunctionReturn(SymbolicOnHost(C));
+  if (C->product->type == MATPRODUCT_ABC && HmMatIsParallel(C->product->A))
+    PetscFunctionReturn(SymbolicOnHost(C, PETSC_FALSE));
   PetscCall(PetscNew(&symbolic.plan));
   PetscErrorCode error = Gather(C, symbolic.plan);
   if (!error) error = HmProductTry(C, MultiplyPatterns, &symbolic, &fits);
@@ -258,7 +259,7 @@ PetscErrorCode HmSparseProductSymbolic(Mat C)
     PetscCall(DestroyPlan(symbolic.plan));
     PetscCall(error);
     HmFallback("MatProduct", 0, "it does not fit on the device; use more GPUs");
-    PetscFunctionReturn(SymbolicOnHost(C));
+    PetscFunctionReturn(SymbolicOnHost(C, PETSC_TRUE));
   }
   C->product->data = symbolic.plan;
   C->product->destroy = DestroyProductData;

@@ -279,5 +279,6 @@ PetscErrorCode HmMatRegister(void)
     PetscCall(SetRootName(MATAIJHIPSPARSE, MATSEQAIJHIPSPARSE, MATMPIAIJHIPSPARSE));
   }
   PetscCall(HmFactorRegister());
+  PetscCall(HmOrderingRegister());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

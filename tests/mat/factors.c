@@ -83,7 +83,7 @@ static PetscErrorCode EveryFactorAndOrdering(void)
   for (int k = 0; k < LENGTH(kinds); k++)
     for (int o = 0; o < LENGTH(orderings); o++)
       CALL_AND_SAY(FactorAndRefactor((Method){kinds[k].type, kinds[k].levels, orderings[o]}), "in %s(%d) with %s",
-            kinds[k].type, (int)kinds[k].levels, orderings[o]);
+                   kinds[k].type, (int)kinds[k].levels, orderings[o]);
   return PETSC_SUCCESS;
 }
 
@@ -131,7 +131,7 @@ static PetscErrorCode BadPivotsAsPetscTreatsThem(void)
     for (int s = 0; s < LENGTH(shifts); s++)
       for (int pivot = -1; pivot <= 0; pivot++)
         CALL_AND_SAY(BadPivot(types[t], shifts[s], (PetscReal)pivot), "in %s, shift %s, pivot %d", types[t], shifts[s],
-              pivot);
+                     pivot);
   return PETSC_SUCCESS;
 }
 

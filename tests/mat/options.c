@@ -43,7 +43,8 @@ static PetscErrorCode SellOptionsTakeEffect(void)
   }
   PetscCall(TakesEffect("-p_mat_sell_spmv_hip_kernel 7 -p_mat_sell_spmv_hip_blocky 32", "threads per block: 1024"));
   PetscCall(TakesEffect("-p_mat_sell_spmv_hip_kernel 8 -p_mat_sell_chunk_size 128", "chunk size: 128;"));
-  PetscCall(TakesEffect("-p_mat_sell_spmv_hip_kernel 8 -p_mat_sell_spmv_hip_chunksperblock 16", "chunks per block: 16"));
+  PetscCall(
+      TakesEffect("-p_mat_sell_spmv_hip_kernel 8 -p_mat_sell_spmv_hip_chunksperblock 16", "chunks per block: 16"));
   PetscCall(TakesEffect("-p_mat_sell_column_panels 3", "column panels: 3"));
   PetscCall(TakesEffect("-p_mat_sell_long_row 2 -p_mat_sell_sort_window 64", "(over 2 entries)"));
   return TakesEffect("", "padding");

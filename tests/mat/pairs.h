@@ -13,11 +13,11 @@
 #define CHECK(condition, ...) PetscCheck(condition, PETSC_COMM_SELF, PETSC_ERR_USER, __VA_ARGS__)
 #define EXPECT(condition) CHECK(condition, "expected %s", #condition)
 /* PetscCall(), but a failure also says which round of a loop it was. */
-#define CALL_AND_SAY(call, format, ...) \
-  do { \
-    const PetscErrorCode failure = (call); \
-    if (failure) (void)PetscErrorPrintf(format "\n", __VA_ARGS__); \
-    PetscCall(failure); \
+#define CALL_AND_SAY(call, format, ...)                                                                                \
+  do {                                                                                                                 \
+    const PetscErrorCode failure = (call);                                                                             \
+    if (failure) (void)PetscErrorPrintf(format "\n", __VA_ARGS__);                                                     \
+    PetscCall(failure);                                                                                                \
   } while (0)
 #define TOLERANCE (1000 * PETSC_MACHINE_EPSILON)
 

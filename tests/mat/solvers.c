@@ -48,7 +48,10 @@ static PetscErrorCode Residual(PETSC_UNUSED SNES snes, Vec u, Vec f, void *conte
 static PetscErrorCode Jacobian(PETSC_UNUSED SNES snes, Vec u, Mat J, Mat P, void *context)
 {
   Problem *p = context;
-  if (++p->jacobians == 2) PetscCall(Mark());
+  PetscBool gamg;
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-pc_gamg_reuse_interpolation", &gamg));
+  /* GAMG moves its coarsest level to one rank, and so starts that product afresh in its second set-up. */
+  if (++p->jacobians == (gamg && setting.ranks > 1 ? 3 : 2)) PetscCall(Mark());
   PetscCall(FillOperator(p->dm, u, P));
   return J == P ? PETSC_SUCCESS : Assemble(J);
 }
