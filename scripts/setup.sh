@@ -35,7 +35,7 @@ petsc_is_debians() {
 # Installs the compilers, and PETSc unless the user has one. Sets `backend`.
 set_up_build() {
   local wanted=()
-  want_commands cc:gcc c++:g++ cmake:cmake ninja:ninja-build make:make pkg-config:pkg-config
+  want_commands cc:gcc c++:g++ cmake:cmake ninja:ninja-build make:make pkg-config:pkg-config python3:python3
   if [ -z "${PETSC_DIR:-}" ] && ! pkg-config --exists PETSc 2>/dev/null; then
     wanted+=(libpetsc-real-dev mpi-default-bin)
   fi
@@ -58,7 +58,7 @@ have_nvcc() { command -v nvcc >/dev/null || [ -x /usr/local/cuda/bin/nvcc ]; }
 # Installs what the tests need on top of set_up_build.
 set_up_tests() {
   local wanted=()
-  want_commands python3:python3 git:git file:file
+  want_commands git:git file:file
   if petsc_is_debians; then
     local release
     release=$(pkg-config --modversion "${PETSC_DIR:+$PETSC_DIR/lib/pkgconfig/}PETSc${PETSC_DIR:+.pc}" | cut -d. -f1,2)
