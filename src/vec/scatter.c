@@ -105,6 +105,16 @@ static PetscErrorCode FetchArrays(Scatter *s)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* PETSc does not unlock the vectors after an error, and a retry would then be refused. */
+static PetscErrorCode Abandon(const Scatter *s, PetscErrorCode error)
+{
+  PetscFunctionBegin;
+  if (s->from && s->from != s->to) PetscCall(VecLockReadPop(s->from));
+  if (s->to) PetscCall(VecLockWriteSet(s->to, PETSC_FALSE));
+  if (s->to) PetscCall(HmVecDistrustDevice(s->to));
+  PetscFunctionReturn(error);
+}
+
 static PetscErrorCode ParentBegin(PetscSF sf, HmDirection direction, MPI_Datatype unit, PetscMemType from_type,
                                   const void *from, PetscMemType to_type, void *to, MPI_Op op)
 {
@@ -132,10 +142,10 @@ static PetscErrorCode Begin(PetscSF sf, HmDirection direction, MPI_Datatype unit
   PetscCall(ChooseWay(sf, s));
   PetscErrorCode error = FetchArrays(s);
   if (!s->own_exchange)
-    PetscFunctionReturn(error ? error
+    PetscFunctionReturn(error ? Abandon(s, error)
                               : ParentBegin(sf, direction, unit, from_type, s->move.from, to_type, s->move.to, op));
   if (!error) error = HmExchangePack(s->exchange, &s->move);
-  /* An error is kept for VecScatterEnd(), which also unlocks the vectors. */
+  /* An error is kept for VecScatterEnd(), which must still take the neighbours' messages. */
   s->error = HmExchangeSend(s->exchange, direction, error);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -147,8 +157,9 @@ static PetscErrorCode End(PetscSF sf, HmDirection direction, MPI_Datatype unit, 
   const Scatter *s = HmFind(scatters, (uintptr_t)sf);
   PetscFunctionBegin;
   if (from != &placeholder && to != &placeholder) PetscFunctionReturn(parent_end(sf, unit, from, to, op));
-  PetscCall(s->own_exchange ? HmExchangeUnpack(s->exchange, &s->move, s->error)
-                            : parent_end(sf, unit, s->move.from, s->move.to, op));
+  const PetscErrorCode error = s->own_exchange ? HmExchangeUnpack(s->exchange, &s->move, s->error)
+                                               : parent_end(sf, unit, s->move.from, s->move.to, op);
+  if (error) PetscFunctionReturn(Abandon(s, error));
   if (s->to) PetscCall(HmVecWritten(s->to, s->move.to_device ? HM_DEVICE : HM_HOST));
   if (!s->move.from_device && !s->move.to_device) PetscFunctionReturn(PETSC_SUCCESS);
   HmCount(HM_COUNT_SCATTER);

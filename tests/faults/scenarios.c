@@ -94,6 +94,8 @@ static PetscErrorCode Scatter(Objects *o)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode OverwriteSource(Objects *o) { return VecSet(o->x, 1); } /* refused if it is still locked */
+
 static PetscErrorCode PrepareHostVectors(Objects *o)
 {
   PetscFunctionBeginUser;
@@ -198,7 +200,7 @@ static PetscErrorCode SolveTransposed(Objects *o) { return MatSolveTranspose(o->
 const Scenario Scenarios[] = {
     {"vector", "device Vec calls", .calls = {WAXPY, Dot, ReadOnHost}},
     {"norm", "device Vec calls", .calls = {Norm}},
-    {"scatter", "device scatters", .prepare = PrepareScatter, .calls = {Scatter}},
+    {"scatter", "device scatters", .prepare = PrepareScatter, .calls = {Scatter, OverwriteSource}},
     {"multiply", "device MatMult calls", .uses_matrix = PETSC_TRUE, .calls = {Multiply, MultiplyAdd}},
     {"staged", "device MatMult calls", .uses_matrix = PETSC_TRUE, .prepare = PrepareHostVectors, .calls = {Multiply}},
     {"transpose", "device MatMultTranspose calls", .uses_matrix = PETSC_TRUE, .calls = {MultiplyTransposed}},

@@ -145,6 +145,7 @@ int main(int argc, char **argv)
   PetscCall(PetscOptionsGetInt(NULL, NULL, "-sequences", &sequences, NULL));
   PetscCall(PetscOptionsGetInt(NULL, NULL, "-first_sequence", &first, NULL));
   PetscCall(PetscOptionsGetBool(NULL, NULL, "-trace", &trace, NULL));
+  PetscCall(PetscOptionsSetValue(NULL, "-vec_mdot_use_gemv", "0")); /* it goes wrong if a vector is listed twice */
   /* The first reduction allocates a workspace that stays. */
   PetscCall(VecCreateSeqHIP(PETSC_COMM_SELF, 1, &v));
   PetscCall(VecSum(v, &sum));
