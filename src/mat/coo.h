@@ -13,6 +13,6 @@ typedef struct {
 
 /* Collective. Gives A its pattern, assembled, with zero values. `plan` starts as zero, and must be destroyed. */
 PetscErrorCode HmCOOCreate(Mat A, PetscCount count, const PetscInt rows[], const PetscInt columns[], HmCOO *plan);
-PetscErrorCode HmCOODestroy(void *plan);
+PetscErrorCode HmCOODestroy(void *data);
 /* Collective even with an `error`. The values are on the device. An assembly of A must follow. */
 PetscErrorCode HmCOOSetValues(Mat A, HmCOO *plan, const PetscScalar values[], InsertMode mode, PetscErrorCode error);

@@ -88,7 +88,7 @@ hm_status HmMirrorDestroy(HmMirror *mirror);
 PetscErrorCode HmHostPattern(Mat block, hm_pattern *pattern);
 typedef enum { HM_MULTIPLY, HM_MULTIPLY_TRANSPOSED, HM_CSR_ARRAYS, HM_WHAT_EXISTS } HmNeed;
 PetscErrorCode HmMirrorGet(Mat block, HmNeed need, hm_storage **storage);
-PetscErrorCode HmMirrorBuild(Mat block, HmNeed need, HmMirror **mirror); /* without the values */
+PetscErrorCode HmMirrorBuild(Mat block, HmNeed need, HmMirror **found); /* without the values */
 
 /* Device blocks that live until HmScratchFree(). */
 typedef struct {

@@ -90,15 +90,17 @@ static PetscErrorCode Compose(Mat A, int kind, PetscBool ours)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* MatHeaderMerge() calls this without a type name, and puts the composed functions back afterwards. */
+/* MatHeaderMerge() calls this without a type name, having set aside what is composed with the matrix. */
 static PetscErrorCode Destroy(Mat A, int kind)
 {
   const HmMatState *state = A->spptr;
   PetscErrorCode (*const destroy)(Mat) = state && state->destroy ? state->destroy : parents[kind].ops.destroy;
   PetscFunctionBegin;
   PetscCall(DropState(A));
-  PetscCall(Compose(A, kind, PETSC_FALSE));
-  PetscCall(PetscObjectCompose((PetscObject)A, HM_COO_PLAN, NULL));
+  if (((PetscObject)A)->type_name) {
+    PetscCall(Compose(A, kind, PETSC_FALSE));
+    PetscCall(PetscObjectCompose((PetscObject)A, HM_COO_PLAN, NULL));
+  }
   PetscCall(destroy(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

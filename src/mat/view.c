@@ -3,8 +3,8 @@
 
 static double Padding(const hm_sell_info *info)
 {
-  const double stored = (double)info->totals.stored_values;
-  return stored > 0 ? (stored - (double)info->rows.entries) / stored : 0;
+  const double padding = (double)info->totals.padding;
+  return padding > 0 ? padding / ((double)info->rows.entries + padding) : 0;
 }
 
 static PetscErrorCode DescribeSELL(const hm_sell_info *info, const char *label, PetscViewer viewer)
@@ -13,10 +13,10 @@ static PetscErrorCode DescribeSELL(const hm_sell_info *info, const char *label, 
   const hm_sell_totals *t = &info->totals;
   const hm_row_statistics *r = &info->rows;
   PetscFunctionBegin;
-  PetscCall(PetscViewerASCIIPrintf(viewer,
-                                   "%sSELL, kernel %d (%s), slice height %d, padding %.1f%%, bytes per nonzero: %.2f\n",
-                                   label, c->kernel, hm_kernel_name(c->kernel), c->height, 100 * Padding(info),
-                                   (double)info->streamed_bytes / (double)PetscMax(r->entries, 1)));
+  PetscCall(PetscViewerASCIIPrintf(
+      viewer, "%sSELL, kernel %d (%s), slice height %d,%s padding %.1f%%, bytes per nonzero: %.2f\n", label, c->kernel,
+      hm_kernel_name(c->kernel), c->height, c->ragged ? " ragged," : "", 100 * Padding(info),
+      (double)info->streamed_bytes / (double)PetscMax(r->entries, 1)));
   PetscCall(PetscViewerASCIIPrintf(viewer,
                                    "  rows: mean length %.1f, deviation %.1f, longest %lld, %lld empty; %.0f%% of "
                                    "entries scattered, %.0f%% in repeated patterns\n",

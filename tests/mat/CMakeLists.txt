@@ -19,3 +19,16 @@ foreach(ranks IN LISTS rank_counts)
   endforeach()
 endforeach()
 hipmat_add_test(NAME mat.soak COMMAND test-mat -suites soak)
+
+hipmat_add_test(NAME mat.quick.1 LABELS quick COMMAND test-mat -variant sellhip,csr -sequences 12
+                -case NoChangeIsMissed,ProductsFollowNewValues,EveryFactorAndOrdering,GalerkinMultigrid,RandomSequences)
+hipmat_add_test(NAME mat.quick.2 RANKS 2 LABELS quick COMMAND test-mat -variant sellhip -sequences 12
+                -case CooAsTheFirstOperation,OnlyTheHaloCrosses,SymbolicThenNumeric,RandomSequences)
+
+hipmat_add_test(NAME mat.full-square LABELS long COMMAND test-mat -case SquareOfAFullMatrix -full_size 600)
+hipmat_add_test(NAME mat.same-bits LABELS long COMMAND test-mat -case SameBitsOnEveryRun -runs 100)
+foreach(ranks 1 2 3 4)
+  hipmat_add_test(NAME mat.model-long.${ranks} RANKS ${ranks} LABELS long TIMEOUT 3600
+                  COMMAND test-mat -suites model -sequences 2500 -seed ${ranks}0000)
+endforeach()
+hipmat_add_test(NAME mat.soak-long LABELS long TIMEOUT 7200 COMMAND test-mat -suites soak -cycles 100000)

@@ -194,7 +194,8 @@ static PetscErrorCode DropSmallEntries(Mat A, uint64_t seed)
 #if PETSC_VERSION_LT(3, 20, 0)
   PetscCall(MatChop(A, 0.3));
 #else
-  PetscCall(MatFilter(A, 0.3, PETSC_TRUE, PETSC_TRUE));
+  PetscCall(MatFilter(A, 0.3, PETSC_FALSE, PETSC_FALSE));
+  PetscCall(MatEliminateZeros(A, PETSC_TRUE));
 #endif
   return Scale(A, seed);
 }
