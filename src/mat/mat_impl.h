@@ -22,10 +22,11 @@ typedef struct {
 typedef struct {
   hm_storage plain, transposed;
   int32_t *transposed_source;
+  PetscScalar *bare_values; /* in CSR order, while `plain` does not exist: products and factors need no more */
   PetscBool current, transposed_current;
   PetscBool survives_assembly; /* the assembly that follows changes nothing */
   PetscObjectState nonzerostate;
-  int64_t filled_rows;
+  int64_t entries, filled_rows;
 } HmMirror;
 
 typedef struct {

@@ -6,7 +6,7 @@ hm_status HmMirrorDestroy(HmMirror *mirror)
   mirror->current = mirror->transposed_current = PETSC_FALSE;
   HM_TRY(hm_storage_destroy(&mirror->plain));
   HM_TRY(hm_storage_destroy(&mirror->transposed));
-  return hm_release(&mirror->transposed_source);
+  return HM_RELEASE_ALL(&mirror->transposed_source, &mirror->bare_values);
 }
 
 PetscErrorCode HmMatForget(Mat A, HmChange change)
@@ -84,6 +84,19 @@ static hm_status BuildTransposed(HmMirror *mirror, const hm_pattern *pattern, co
   return status;
 }
 
+/* The first form takes over the bare values, if there are any. */
+static hm_status BuildPlain(HmMirror *mirror, HmNeed need, const hm_pattern *pattern, const hm_format *format)
+{
+  const bool first = !hm_storage_exists(&mirror->plain), has_values = mirror->current && mirror->bare_values;
+  if (first) mirror->current = PETSC_FALSE;
+  hm_status status = need == HM_MULTIPLY ? hm_storage_add_multiply(&mirror->plain, pattern, format)
+                                         : hm_storage_add_csr(&mirror->plain, pattern);
+  if (status == HM_OK && has_values)
+    status = hm_storage_visit(&mirror->plain, &(hm_visit){.kind = HM_LOAD, .in = mirror->bare_values});
+  if (status == HM_OK && has_values) mirror->current = PETSC_TRUE;
+  return hm_first_failure(status, hm_release(&mirror->bare_values));
+}
+
 static PetscBool Meets(const HmMirror *mirror, HmNeed need)
 {
   const bool met =
@@ -104,14 +117,12 @@ PetscErrorCode HmMirrorBuild(Mat block, HmNeed need, HmMirror **found)
   PetscCall(HmUseDevice());
   PetscCall(HmHostPattern(block, &pattern));
   /* Some versions drop entries without raising the nonzero state. */
-  const hm_storage *any = hm_storage_exists(&mirror->plain) ? &mirror->plain : &mirror->transposed;
-  if (any->csr.entries != hm_entries(&pattern)) HmCall(HmMirrorDestroy(mirror));
+  if (mirror->entries != hm_entries(&pattern)) HmCall(HmMirrorDestroy(mirror));
+  mirror->entries = hm_entries(&pattern);
   if (Meets(mirror, need)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(HmSettingsFormat(block, &format));
-  if (!hm_storage_exists(&mirror->plain) && need != HM_MULTIPLY_TRANSPOSED) mirror->current = PETSC_FALSE;
-  HmCallLogged(HM_SetUp, need == HM_MULTIPLY     ? hm_storage_add_multiply(&mirror->plain, &pattern, &format)
-                         : need == HM_CSR_ARRAYS ? hm_storage_add_csr(&mirror->plain, &pattern)
-                                                 : BuildTransposed(mirror, &pattern, &format));
+  HmCallLogged(HM_SetUp, need == HM_MULTIPLY_TRANSPOSED ? BuildTransposed(mirror, &pattern, &format)
+                                                        : BuildPlain(mirror, need, &pattern, &format));
   mirror->filled_rows = 0;
   for (hm_index i = 0; i < pattern.rows; i++) mirror->filled_rows += pattern.start[i + 1] > pattern.start[i];
   HmCount(HM_COUNT_LAYOUT);
@@ -152,8 +163,8 @@ static PetscErrorCode Refresh(Mat block, HmMirror *mirror)
   PetscFunctionBegin;
   if (mirror->current) PetscFunctionReturn(PETSC_SUCCESS);
   mirror->transposed_current = PETSC_FALSE;
-  if (hm_storage_exists(&mirror->plain))
-    PetscCall(Upload(block, &mirror->plain, NULL, (size_t)mirror->plain.csr.entries));
+  if (hm_storage_exists(&mirror->plain)) PetscCall(Upload(block, &mirror->plain, NULL, (size_t)mirror->entries));
+  else if (mirror->bare_values) PetscCall(Upload(block, NULL, mirror->bare_values, (size_t)mirror->entries));
   mirror->current = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -193,8 +204,14 @@ PetscErrorCode HmValues(Mat block, HmAccess access, HmScratch *scratch, PetscSca
   if (HmMatIsOurs(block)) {
     PetscCall(HmSettingsFormat(block, &format));
     PetscCall(HmMirrorBuild(block, format.sell ? HM_WHAT_EXISTS : HM_CSR_ARRAYS, &mirror));
+    if (!hm_storage_exists(&mirror->plain) && !mirror->bare_values) {
+      mirror->current = PETSC_FALSE;
+      HmCall(HM_NEW(mirror->entries, &mirror->bare_values));
+    }
     if (access & HM_READ) PetscCall(Refresh(block, mirror));
     if (access & HM_WRITE) mirror->current = PETSC_FALSE;
+    *values = mirror->bare_values;
+    if (*values) PetscFunctionReturn(PETSC_SUCCESS);
   }
   if (mirror && (mirror->plain.csr.start || (mirror->plain.sell && (access & HM_READ)))) {
     HmCall(hm_storage_values(&mirror->plain, values, scratch->block + scratch->count));

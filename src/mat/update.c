@@ -64,6 +64,8 @@ static PetscErrorCode ZeroEntries(Mat A)
   if (hm_storage_exists(&mirror->plain)) {
     PetscCall(HmUseDevice());
     Record("MatZeroEntries", mirror, hm_storage_zero(&mirror->plain));
+  } else {
+    mirror->current = PETSC_FALSE;
   }
   PetscCall(Conclude(A, HmMatParent(A)->zeroentries(A), 1));
   PetscFunctionReturn(PETSC_SUCCESS);

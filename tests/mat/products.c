@@ -31,11 +31,13 @@ static PetscErrorCode Expected(MatProductType type, Mat A, Mat B, Mat *C)
 /* Products may store different zeros, so the difference is measured. */
 static PetscErrorCode SameProduct(MatProductType type, Pair A, Pair B, Mat C)
 {
+  const PetscBool computed_on_device = (PetscBool)(Since("device products") > 0);
   PetscReal norm, error;
   Pair P = {NULL, C}, dense;
   PetscCall(Expected(type, A[HOST], B[HOST], &P[HOST]));
   PetscCall(ExpectOurType(C));
   PetscCall(SameMultiply(P, MULT, NO_ADDEND));
+  if (computed_on_device) EXPECT_COUNT("matrix value uploads", ==, 0);
   BOTH (side) PetscCall(MatConvert(P[side], MATDENSE, MAT_INITIAL_MATRIX, &dense[side]));
   PetscCall(MatAXPY(dense[DEVICE], -1, dense[HOST], SAME_NONZERO_PATTERN));
   PetscCall(MatNorm(dense[HOST], NORM_FROBENIUS, &norm));
@@ -57,6 +59,7 @@ static PetscErrorCode OnceAndAgain(MatProductType type, Pair A, Pair B, int roun
     EXPECT_COUNT("host fallbacks", ==, 0);
     if (round) EXPECT_COUNT("device symbolic products", ==, 0);
     if (round) EXPECT_COUNT("layout builds", ==, 0);
+    if (round && setting.ranks == 1) EXPECT_COUNT("matrix value uploads", <=, round == 1 ? 2 : 1);
     PetscCall(SameProduct(type, A, B, C));
   }
   PetscCall(MatDestroy(&C));
