@@ -33,7 +33,7 @@ NAMES = [
 ]
 # These describe types and times, so they run but are not compared.
 DESCRIPTIVE_OPTION = r"-(\w+_)?(ksp|snes|log)_view"
-DESCRIPTIVE_LINE = r"^\s*(hipmat device:|layout:|(off-)?diagonal block on rank 0:|Benchmarking ).*$"
+DESCRIPTIVE_LINE = r"^\s*(hipmat device:|layout:|(off-)?diagonal block on rank 0:|Benchmarking |using \w+ MatPtAP).*$"
 NUMBER = r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
 
 Case = namedtuple("Case", "name source ranks words")

@@ -46,7 +46,7 @@ def program_path(settings, source):
 
 
 def run(settings, source, ranks, arguments, with_hipmat):
-    command = [str(program_path(settings, source)), *arguments]
+    command = [str(program_path(settings, source)), *arguments, "-options_left", "0"]
     if ranks > 1:
         command = [os.environ.get("HIPMAT_MPIEXEC", settings.mpiexec), "-n", str(ranks), *command]
     if with_hipmat:
