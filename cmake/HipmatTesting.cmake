@@ -4,6 +4,9 @@ set(HIPMAT_TEST_ENVIRONMENT
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_ess_singleton_isolated=1
     OMPI_MCA_btl_vader_single_copy_mechanism=none OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1)
+# MPICH otherwise spins while it waits, which starves the other ranks when they outnumber the cores.
+list(APPEND HIPMAT_TEST_ENVIRONMENT MPIR_CVAR_CH4_PROGRESS_THROTTLE=1
+     MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=20)
 if(HIPMAT_SANITIZE AND NOT HIPMAT_SINGLE_KERNELS)
   # MPI leaks by design. With PETSc, -malloc_dump and the emulator's count of live objects find ours.
   list(APPEND HIPMAT_TEST_ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
