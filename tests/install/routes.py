@@ -92,6 +92,11 @@ class Contents(Installed):
     def test_the_library_is_versioned(self):
         self.assertRegex(self.call("objdump", "-p", self.plugin), r"SONAME +libhipmat\.so\.\d")
 
+    def test_the_benchmark_finds_the_installed_library(self):
+        if not (Path(BUILD) / "bin/hipmat-bench").exists():
+            self.skipTest("the benchmark is not built")
+        self.assertIn(f"libhipmat.so.0 => {self.prefix}/", self.call("ldd", self.prefix / "bin/hipmat-bench"))
+
     def test_nothing_points_into_the_checkout(self):
         for file in [*self.prefix.rglob("*.pc"), *self.prefix.rglob("*.cmake")]:
             self.assertNotIn(f"{SOURCE}/include", file.read_text())
