@@ -180,7 +180,7 @@ void test_spmv_options(void)
   }
   CHECK(segment_encodings == (1U << HM_DIAGONALS | 1U << HM_OFFSETS | 1U << HM_FULL));
   problem p = pose(distant_rows());
-  CHECK(check_request(&p, (hm_sell_request){.height = 4}).totals.slices == 3);
+  CHECK(check_request(&p, (hm_sell_request){.height = 4, .sort_window = 1, .long_row = 9}).totals.slices == 3);
   drop(&p);
 }
 

@@ -88,7 +88,7 @@ static void check_blocks(const operands *o, int size, bool transposed)
 
 static void check_dots(const operands *o, int count, bool conjugate)
 {
-  const hm_scalar *y[HM_MAX_SUMS];
+  const hm_scalar *y[HM_MAX_SUMS] = {0};
   hm_scalar result[HM_MAX_SUMS];
   for (int j = 0; j < count; j++) y[j] = o->device_x + j + 2;
   OK(hm_vector_dots(o->n, o->device_x, count, y, conjugate, result));

@@ -50,6 +50,10 @@ function(add_programs by_default)
       target_link_libraries(${name} PRIVATE ${lapack})
     elseif(path MATCHES ex12$ AND hdf5)
       target_include_directories(${name} PRIVATE ${hdf5})
+    elseif(path STREQUAL snes/tutorials/ex5 AND NOT same_release AND HIPMAT_PETSC_VERSION VERSION_GREATER_EQUAL 3.21)
+      foreach(type DMDASNESFunction DMDASNESJacobian DMDASNESObjective) # renamed in that release
+        target_compile_definitions(${name} PRIVATE ${type}=${type}Fn*)
+      endforeach()
     elseif(path MATCHES ex217)
       target_include_directories(${name} PRIVATE ${sources}) # it includes ../src/mat/impls/aij/mpi/mpiaij.h
     endif()

@@ -37,7 +37,7 @@ PRECONDITIONERS = {
 }
 MISSING_PACKAGE = "Unable to find requested PC type hypre|Could not locate solver type mumps"
 # Each is coprime to the numbers of tutorials, preconditioners and rank counts, so a part meets all three evenly.
-STRIDES = {"quick": 31, "default": 7, "full": 1}
+STRIDES = {"quick": 43, "default": 7, "full": 1}
 
 Case = namedtuple("Case", "name source ranks arguments types")
 
