@@ -56,6 +56,7 @@ static PetscErrorCode Duplicate(Mat A, MatDuplicateOption option, Mat *B)
   PetscFunctionBegin;
   PetscCall(HmMatParent(A)->duplicate(A, option, B));
   PetscCall(HmSettingsInherit(*B, A, HM_DIAGONAL));
+  if (A->spptr && (*B)->spptr) ((HmMatState *)(*B)->spptr)->view = ((HmMatState *)A->spptr)->view; /* a DM's */
   PetscCall(HmShareAttachment((PetscObject)A, HM_COO_PLAN, (PetscObject)*B));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -162,7 +162,8 @@ static PetscErrorCode AllSparse(Mat C, PetscBool *all)
   for (int i = 0; i < 3 && operands[i] && *all; i++) {
     PetscCall(PetscObjectTypeCompareAny((PetscObject)operands[i], all, MATSEQMAIJ, MATMPIMAIJ, ""));
     if (HmMatIsOurs(operands[i]) || HmMatIsPlain(operands[i])) *all = PETSC_TRUE;
-    if (*all && (HmIsBoundToCPU(operands[i]) || HmMatIsParallel(operands[i]) != HmMatIsParallel(product->A)))
+    if (*all && ((HmMatIsOurs(operands[i]) && HmIsBoundToCPU(operands[i])) ||
+                 HmMatIsParallel(operands[i]) != HmMatIsParallel(product->A)))
       *all = PETSC_FALSE;
   }
   PetscFunctionReturn(PETSC_SUCCESS);

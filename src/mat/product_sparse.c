@@ -27,7 +27,7 @@ static const Chain chains[] = {
 typedef struct {
   Chain chain;
   Mat mat[3];   /* of each link, during a symbolic or numeric phase */
-  Mat flipped;  /* in parallel, B's transpose, which PETSc forms on the host */
+  Mat right;    /* in parallel, B^T or BC, which is formed first: only one factor can fetch rows */
   Mat *fetched; /* one matrix, or none */
   IS fetched_rows, all_columns;
   HmOperand factor[3];
@@ -45,7 +45,7 @@ static PetscErrorCode DestroyPlan(Plan *plan)
   if (plan->fetched) PetscCall(MatDestroySubMatrices(1, &plan->fetched));
   PetscCall(ISDestroy(&plan->fetched_rows));
   PetscCall(ISDestroy(&plan->all_columns));
-  PetscCall(MatDestroy(&plan->flipped));
+  PetscCall(MatDestroy(&plan->right));
   PetscCall(HmCOODestroy(&plan->coo));
   PetscCall(PetscFree(plan));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -70,13 +70,20 @@ static PetscErrorCode Gather(Mat C, Plan *plan)
   const PetscInt *ghost_columns;
   PetscFunctionBegin;
   plan->chain = chains[product->type];
-  const int last = plan->chain.length - 1;
   for (int i = 0; i < 3 && operands[i]; i++)
     PetscCall(HmMaijExpanded(operands[i], HmProductModel(product), operands + i));
+  if (parallel && product->type == MATPRODUCT_ABC) {
+    if (plan->right) PetscCall(MatProductReplaceMats(operands[1], operands[2], NULL, plan->right));
+    PetscCall(MatMatMult(operands[1], operands[2], plan->right ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, PETSC_DEFAULT,
+                         &plan->right));
+    operands[1] = plan->right;
+    plan->chain = chains[MATPRODUCT_AB];
+  }
+  const int last = plan->chain.length - 1;
   if (parallel && plan->chain.link[last].transposed) {
-    if (plan->flipped) PetscCall(MatTransposeSetPrecursor(operands[1], plan->flipped)); /* B may have been replaced */
-    PetscCall(MatTranspose(operands[1], plan->flipped ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, &plan->flipped));
-    operands[1] = plan->flipped;
+    if (plan->right) PetscCall(MatTransposeSetPrecursor(operands[1], plan->right)); /* B may have been replaced */
+    PetscCall(MatTranspose(operands[1], plan->right ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, &plan->right));
+    operands[1] = plan->right;
     plan->chain = chains[product->type == MATPRODUCT_ABt ? MATPRODUCT_AB : MATPRODUCT_PtAP];
   }
   for (int i = 0; i <= last; i++) plan->mat[i] = operands[plan->chain.link[i].operand];
@@ -231,13 +238,12 @@ static PetscErrorCode CreateResult(Mat C, const Symbolic *symbolic)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* PETSc's own algorithm. It is also the way for a parallel ABC, which it splits into two products that are ours. */
-static PetscErrorCode SymbolicOnHost(Mat C, PetscBool blocks_too)
+static PetscErrorCode SymbolicOnHost(Mat C)
 {
   Mat model = HmProductModel(C->product);
   PetscFunctionBegin;
   PetscCall(HmProductUseHost(C));
-  PetscCall(HmProductSymbolicOnHost(C, blocks_too));
+  PetscCall(HmProductSymbolicOnHost(C, PETSC_TRUE));
   if (HmMatIsPlain(C)) PetscCall(HmMatAdoptLike(C, model));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -247,8 +253,6 @@ PetscErrorCode HmSparseProductSymbolic(Mat C)
   Symbolic symbolic = {0};
   PetscBool fits = PETSC_FALSE;
   PetscFunctionBegin;
-  if (C->product->type == MATPRODUCT_ABC && HmMatIsParallel(C->product->A))
-    PetscFunctionReturn(SymbolicOnHost(C, PETSC_FALSE));
   PetscCall(PetscNew(&symbolic.plan));
   PetscErrorCode error = Gather(C, symbolic.plan);
   if (!error) error = HmProductTry(C, MultiplyPatterns, &symbolic, &fits);
@@ -259,7 +263,7 @@ PetscErrorCode HmSparseProductSymbolic(Mat C)
     PetscCall(DestroyPlan(symbolic.plan));
     PetscCall(error);
     HmFallback("MatProduct", 0, "it does not fit on the device; use more GPUs");
-    PetscFunctionReturn(SymbolicOnHost(C, PETSC_TRUE));
+    PetscFunctionReturn(SymbolicOnHost(C));
   }
   C->product->data = symbolic.plan;
   C->product->destroy = DestroyProductData;

@@ -184,6 +184,7 @@ PetscErrorCode HmMatAdopt(Mat A, HmFamily family)
   SetOps(A);
   PetscCall(PetscObjectChangeTypeName((PetscObject)A, names[family][kind]));
   PetscCall(Compose(A, kind, PETSC_TRUE));
+  HmSetBoundToCPU(A, PETSC_FALSE);
   if (HM_NATIVE) PetscCall(MatSetVecType(A, HM_NATIVE_VEC_TYPE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -231,6 +232,7 @@ PetscErrorCode HmMatDisown(Mat A)
   PetscCall(HmSettingsInherit(A, NULL, HM_DIAGONAL));
   PetscCall(PetscObjectCompose((PetscObject)A, HM_COO_PLAN, NULL));
   PetscCall(PetscObjectChangeTypeName((PetscObject)A, parent_names[kind]));
+  HmSetBoundToCPU(A, PETSC_TRUE);
   PetscCall(MatSetVecType(A, VECSTANDARD));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -3,8 +3,8 @@
 
 static double Padding(const hm_sell_info *info)
 {
-  const double padding = (double)info->totals.padding;
-  return padding > 0 ? padding / ((double)info->rows.entries + padding) : 0;
+  const double stored = (double)info->totals.stored_values;
+  return stored > 0 ? (stored - (double)info->rows.entries) / stored : 0;
 }
 
 static PetscErrorCode DescribeSELL(const hm_sell_info *info, const char *label, PetscViewer viewer)
@@ -13,10 +13,10 @@ static PetscErrorCode DescribeSELL(const hm_sell_info *info, const char *label, 
   const hm_sell_totals *t = &info->totals;
   const hm_row_statistics *r = &info->rows;
   PetscFunctionBegin;
-  PetscCall(PetscViewerASCIIPrintf(
-      viewer, "%sSELL, kernel %d (%s), slice height %d,%s padding %.1f%%, bytes per nonzero: %.2f\n", label, c->kernel,
-      hm_kernel_name(c->kernel), c->height, c->ragged ? " ragged," : "", 100 * Padding(info),
-      (double)info->streamed_bytes / (double)PetscMax(r->entries, 1)));
+  PetscCall(PetscViewerASCIIPrintf(viewer,
+                                   "%sSELL, kernel %d (%s), slice height %d, padding %.1f%%, bytes per nonzero: %.2f\n",
+                                   label, c->kernel, hm_kernel_name(c->kernel), c->height, 100 * Padding(info),
+                                   (double)info->streamed_bytes / (double)PetscMax(r->entries, 1)));
   PetscCall(PetscViewerASCIIPrintf(viewer,
                                    "  rows: mean length %.1f, deviation %.1f, longest %lld, %lld empty; %.0f%% of "
                                    "entries scattered, %.0f%% in repeated patterns\n",
@@ -71,13 +71,12 @@ static PetscErrorCode Describe(Mat A, PetscViewer viewer)
 PetscErrorCode HmMatView(Mat A, PetscViewer viewer)
 {
   const HmMatState *state = A->spptr;
-  PetscErrorCode (*const view)(Mat, PetscViewer) = state && state->view ? state->view : HmMatParent(A)->view;
   PetscViewerFormat format;
   PetscBool ascii;
   PetscFunctionBegin;
-  PetscCall(view(A, viewer));
-  PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
   PetscCall(PetscViewerGetFormat(viewer, &format));
+  PetscCall((state && state->view && format != PETSC_VIEWER_NATIVE ? state->view : HmMatParent(A)->view)(A, viewer));
+  PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
   if (ascii && (format == PETSC_VIEWER_ASCII_INFO || format == PETSC_VIEWER_ASCII_INFO_DETAIL) && HmMatIsOurs(A) &&
       A->assembled && !A->factortype)
     PetscCall(Describe(A, viewer));

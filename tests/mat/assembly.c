@@ -47,6 +47,9 @@ static PetscErrorCode CooAsTheFirstOperation(void)
     PetscCall(SetTriplets(A, TRIPLETS, 2, from_device ? ADD_VALUES : INSERT_VALUES, (PetscBool)from_device));
     BOTH (side) PetscCall(MatDuplicate(A[side], MAT_COPY_VALUES, &B[side]));
     PetscCall(SameMatrix(B));
+    PetscCall(SetTriplets((Pair){A[HOST], B[DEVICE]}, TRIPLETS, 3, ADD_VALUES, PETSC_TRUE));
+    PetscCall(SameMatrix((Pair){A[HOST], B[DEVICE]}));
+    PetscCall(SetTriplets((Pair){A[HOST], B[DEVICE]}, TRIPLETS, 2, INSERT_VALUES, PETSC_TRUE));
     PetscCall(SameMatrix(A));
     PetscCall(DestroyPair(A));
     PetscCall(DestroyPair(B));

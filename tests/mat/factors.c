@@ -217,11 +217,27 @@ static PetscErrorCode TinyAndFullMatrices(void)
   return PETSC_SUCCESS;
 }
 
+/* These leave PETSc's own factor in the matrix, which must then be of use as a matrix again. */
+static PetscErrorCode FactorsInPlace(void)
+{
+  Pair A;
+  PC pc[2];
+  PetscCall(UseOptions("-pc_factor_in_place"));
+  for (int complete = 0; complete < 2; complete++) {
+    PetscCall(CreateGrid(4, 0.25, A));
+    PetscCall(SameMatrix(A));
+    PetscCall(CreatePCs(A, (Method){complete ? PCLU : PCILU, 0, MATORDERINGNATURAL}, pc));
+    BOTH (side) PetscCall(PCSetUp(pc[side]));
+    PetscCall(SameSolve(A, pc, PETSC_FALSE, 0));
+    BOTH (side) PetscCall(MatSetUnfactored(A[side]));
+    if (!complete) PetscCall(SameMatrix(A));
+    PetscCall(Destroy(A, pc));
+  }
+  return PETSC_SUCCESS;
+}
+
 enum { SERIAL = TYPES_ONLY | ONE_RANK };
-const Case factor_cases[] = {CASE(EveryFactorAndOrdering, SERIAL),
-                             CASE(BadPivotsAsPetscTreatsThem, SERIAL),
-                             CASE(ZeroPivotRaisesOnRequest, SERIAL),
-                             CASE(SolveOnTheHostOnRequest, SERIAL),
-                             CASE(OtherSolvesOfAFactor, ONE_RANK),
-                             CASE(TinyAndFullMatrices, SERIAL),
-                             {0}};
+const Case factor_cases[] = {CASE(EveryFactorAndOrdering, SERIAL),   CASE(BadPivotsAsPetscTreatsThem, SERIAL),
+                             CASE(ZeroPivotRaisesOnRequest, SERIAL), CASE(SolveOnTheHostOnRequest, SERIAL),
+                             CASE(OtherSolvesOfAFactor, ONE_RANK),   CASE(FactorsInPlace, SERIAL),
+                             CASE(TinyAndFullMatrices, SERIAL),      {0}};

@@ -200,7 +200,12 @@ static PetscErrorCode SparseTimesDense(void)
     PetscCall(MatDenseSetLDA(X, LocalSize(inner) + 3));
     PetscCall(MatSetUp(X));
     PetscCall(InsertEntries(B[HOST], X));
-    for (int again = 0; again < 2; again++) {
+    for (int again = 0; again < 3; again++) {
+      for (int side = HOST; again == 2 && side <= DEVICE; side++) { /* a result that the user made */
+        Mat old = C[side];
+        PetscCall(MatDuplicate(old, MAT_DO_NOT_COPY_VALUES, &C[side]));
+        PetscCall(MatDestroy(&old));
+      }
       PetscCall(Mark());
       BOTH (side)
         PetscCall(Multiply(transposed ? MATPRODUCT_AtB : MATPRODUCT_AB, A[side], X,
@@ -229,6 +234,54 @@ static PetscErrorCode DenseTimesSparse(void)
   PetscCall(MatDestroy(&X));
   PetscCall(DestroyPair(C));
   return DestroyPair(A);
+}
+
+static PetscErrorCode ThreeFactors(void)
+{
+  Pair A, B, C, AB;
+  Mat D;
+  PetscCall(CreateRandom(9, 21, 3, 1, A));
+  PetscCall(CreateRandom(21, 17, 3, 2, B));
+  PetscCall(CreateRandom(17, 7, 2, 3, C));
+  for (int again = 0; again < 2; again++) {
+    PetscCall(Mark());
+    PetscCall(MatMatMatMult(A[DEVICE], B[DEVICE], C[DEVICE], again ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX,
+                            PETSC_DEFAULT, &D));
+    EXPECT_COUNT("device products", >, 0);
+    PetscCall(Expected(MATPRODUCT_AB, A[HOST], B[HOST], &AB[HOST]));
+    PetscCall(SameProduct(MATPRODUCT_AB, AB, C, D));
+    PetscCall(MatDestroy(&AB[HOST]));
+    PetscCall(Revalue(A, 4));
+    PetscCall(Revalue(B, 5));
+    PetscCall(Revalue(C, 6));
+  }
+  PetscCall(MatDestroy(&D));
+  PetscCall(DestroyPair(A));
+  PetscCall(DestroyPair(B));
+  return DestroyPair(C);
+}
+
+static PetscErrorCode OperandsAreReplaced(void)
+{
+  for (int p = 0; p < LENGTH(products); p++) {
+    Pair A, B, other;
+    Mat C;
+    PetscCall(CreateRandom(products[p].a_rows, products[p].a_columns, 3, 1, A));
+    PetscCall(CreateRandom(products[p].b_rows, products[p].b_columns, 2, 2, B));
+    PetscCall(CreateRandom(products[p].b_rows, products[p].b_columns, 2, 2, other));
+    PetscCall(Multiply(products[p].type, A[DEVICE], B[DEVICE], MAT_INITIAL_MATRIX, &C));
+    PetscCall(Revalue(other, 3));
+    PetscCall(MatProductReplaceMats(NULL, other[DEVICE], NULL, C));
+    PetscCall(Mark());
+    PetscCall(MatProductNumeric(C));
+    EXPECT_COUNT("device products", >, 0);
+    CALL_AND_SAY(SameProduct(products[p].type, A, other, C), "in %s", MatProductTypes[products[p].type]);
+    PetscCall(MatDestroy(&C));
+    PetscCall(DestroyPair(A));
+    PetscCall(DestroyPair(B));
+    PetscCall(DestroyPair(other));
+  }
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode BlocksMerge(void)
@@ -264,5 +317,7 @@ const Case product_cases[] = {CASE(ProductsFollowNewValues, TYPES_ONLY),
                               CASE(OneOperandOnTheHost, TYPES_ONLY | NO_IDLE_RANK),
                               CASE(SparseTimesDense, 0),
                               CASE(DenseTimesSparse, TYPES_ONLY | ONE_RANK),
+                              CASE(ThreeFactors, TYPES_ONLY),
+                              CASE(OperandsAreReplaced, TYPES_ONLY | NO_IDLE_RANK),
                               CASE(BlocksMerge, TYPES_ONLY),
                               {0}};

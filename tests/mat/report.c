@@ -1,5 +1,5 @@
 /* What -hipmat_view and -log_view say. */
-#include "pairs.h"
+#include "problem.h"
 
 static PetscErrorCode ViewListsCountersAndRemedies(void)
 {
@@ -51,6 +51,40 @@ static PetscErrorCode LogHasOurEvents(void)
   return DestroyPair(A);
 }
 
+/* A DM's matrix is shown in the natural order of the grid, unless the native one is asked for. */
+static PetscErrorCode EntriesArePrintedAsAijPrintsThem(void)
+{
+  for (int native = 0; native < 2; native++) {
+    char *entries[2];
+    BOTH (side) {
+      PetscViewer viewer;
+      const char *text;
+      Mat A, copy;
+      DM dm;
+      PetscCall(DMDACreate2d(WORLD, DM_BOUNDARY_NONE, DM_BOUNDARY_NONE, DMDA_STENCIL_STAR, 4, 3, PETSC_DECIDE, 1, 1, 1,
+                             NULL, NULL, &dm));
+      PetscCall(DMSetMatType(dm, TypeOf(side)));
+      PetscCall(DMSetUp(dm));
+      PetscCall(DMCreateMatrix(dm, &A));
+      PetscCall(FillOperator(dm, NULL, A));
+      PetscCall(MatDuplicate(A, MAT_COPY_VALUES, &copy));
+      PetscCall(BeginCapture(&viewer));
+      PetscCall(PetscViewerPushFormat(viewer, native ? PETSC_VIEWER_NATIVE : PETSC_VIEWER_DEFAULT));
+      PetscCall(MatView(native ? A : copy, viewer));
+      PetscCall(PetscViewerPopFormat(viewer));
+      PetscCall(EndCapture(&viewer, &text));
+      EXPECT_TEXT(text, "row 0:");
+      PetscCall(PetscStrallocpy(strstr(text, "row 0:"), &entries[side]));
+      PetscCall(MatDestroy(&copy));
+      PetscCall(MatDestroy(&A));
+      PetscCall(DMDestroy(&dm));
+    }
+    EXPECT_TEXT(entries[DEVICE], entries[HOST]);
+    BOTH (side) PetscCall(PetscFree(entries[side]));
+  }
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode FlopsAreThoseOfAij(void)
 {
   Pair A;
@@ -77,5 +111,6 @@ static PetscErrorCode FlopsAreThoseOfAij(void)
 
 const Case report_cases[] = {CASE(ViewListsCountersAndRemedies, SELL_ONLY | NO_IDLE_RANK),
                              CASE(LogHasOurEvents, SELL_ONLY | NO_IDLE_RANK),
+                             CASE(EntriesArePrintedAsAijPrintsThem, SELL_ONLY | NO_IDLE_RANK),
                              CASE(FlopsAreThoseOfAij, TYPES_ONLY),
                              {0}};
