@@ -5,13 +5,27 @@
 #include "vendor.h"
 
 #include <petscpc.h>
+#include <petsctime.h>
 
-enum { ROWS, SET_UP, TIME, SPEED_UP, WITH_HOST, WITH_HOST_SPEED_UP, TO_HOST, DOWNLOAD, FALLBACKS, COLUMNS };
+enum {
+  ROWS,
+  SET_UP,
+  TIME,
+  SPEED_UP,
+  WITHOUT_COPY,
+  WITH_HOST,
+  WITH_HOST_SPEED_UP,
+  TO_HOST,
+  DOWNLOAD,
+  FALLBACKS,
+  COLUMNS
+};
 static const Column columns[COLUMNS] = {
     [ROWS] = {"rows", NULL, 0},
     [SET_UP] = {"set_up_ms", "setup ms", 1},
     [TIME] = {"call_ms", " call ms", 3},
     [SPEED_UP] = {"speed_up", "speed-up", 3},
+    [WITHOUT_COPY] = {"call_without_copy_back_ms", "- copy back ms", 3},
     [WITH_HOST] = {"call_and_host_read_ms", "+ host read ms", 3},
     [WITH_HOST_SPEED_UP] = {"speed_up_with_host_read", "speed-up", 3},
     [TO_HOST] = {"mb_to_host_per_call", "MB to host", 1},
@@ -181,6 +195,19 @@ static PetscErrorCode CountOneCall(Trial *t)
   }
   t->row->value[TO_HOST] = (double)(bytes[1] - bytes[0]) / 1e6;
   t->row->value[FALLBACKS] = (double)(fallbacks[1] - fallbacks[0]);
+  double least = INFINITY;
+  for (int repeat = 0; bytes[1] > bytes[0] && repeat < t->settings->batches; repeat++) {
+    PetscLogDouble time[2];
+    PetscInt64 copying[2];
+    for (int after = 0; after < 2; after++) {
+      if (after) PetscCall(ops[t->op].call(t));
+      PetscCall(HipmatSynchronize());
+      PetscCall(PetscTime(&time[after]));
+      PetscCall(HipmatGetCounter("microseconds in large copies to host", &copying[after]));
+    }
+    least = PetscMin(least, 1e3 * (time[1] - time[0]) - 1e-3 * (double)(copying[1] - copying[0]));
+    t->row->value[WITHOUT_COPY] = least;
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

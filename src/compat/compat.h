@@ -85,8 +85,11 @@ typedef PetscOptionItems HmOptionItems;
 
 #if defined(PETSC_HAVE_DEVICE)
 #define HmIsBoundToCPU(object) ((object)->boundtocpu)
+/* In a PETSc with devices, a host type starts out bound. */
+#define HmSetBoundToCPU(object, bound) ((object)->boundtocpu = (bound))
 #else
 #define HmIsBoundToCPU(object) ((void)(object), PETSC_FALSE)
+#define HmSetBoundToCPU(object, bound) ((void)(object))
 #endif
 
 typedef enum { HM_READ = 1, HM_WRITE = 2, HM_READ_WRITE = 3 } HmAccess;

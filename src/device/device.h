@@ -20,7 +20,7 @@ typedef struct {
 } hm_device_info;
 
 typedef struct {
-  uint64_t bytes_to_device, bytes_to_host, launches;
+  uint64_t bytes_to_device, bytes_to_host, launches, download_nanoseconds;
   uint64_t bytes_in_use, bytes_pooled, peak_bytes;
 } hm_device_counters;
 

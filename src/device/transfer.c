@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 /* Small copies pass through a ring of pinned buffers, so that an upload does not wait for the kernels before it.
    Large ones are left to the runtime, which pipelines them. */
@@ -64,14 +65,23 @@ hm_status hm_upload(void *device, const void *host, size_t bytes)
   return record(done, hm_context.compute);
 }
 
+static uint64_t nanoseconds(void)
+{
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+
 hm_status hm_download(void *host, const void *device, size_t bytes)
 {
   char *stage = NULL;
   hipEvent_t unused;
   if (!bytes) return HM_OK;
-  if (bytes <= STAGE_BYTES) HM_TRY(next_stage(&stage, &unused));
+  HM_TRY(bytes <= STAGE_BYTES ? next_stage(&stage, &unused) : hm_synchronize()); /* so that only the copy is timed */
+  const uint64_t start = nanoseconds();
   HM_TRY(queue_download(stage ? stage : host, device, bytes, hm_context.compute));
   HM_TRY(hm_synchronize());
+  if (!stage) hm_context.counters.download_nanoseconds += nanoseconds() - start;
   if (stage) memcpy(host, stage, bytes);
   return HM_OK;
 }

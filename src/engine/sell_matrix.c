@@ -55,8 +55,7 @@ static hm_status pack_panels(const hm_pattern *a, packing *p)
   }
   free(bounds);
   p->info.streamed_bytes = totals->stored_values * (int64_t)sizeof(hm_scalar) + totals->index_words * 4 +
-                           totals->slices * ((int64_t)sizeof(hm_slice) + (choice->ragged ? choice->height : 0)) +
-                           totals->segments * (int64_t)sizeof(hm_segment);
+                           totals->slices * (int64_t)sizeof(hm_slice) + totals->segments * (int64_t)sizeof(hm_segment);
   return status;
 }
 
@@ -73,9 +72,8 @@ static bool economise(hm_sell_info *info, const hm_sell_request *request)
   hm_sell_choice *c = &info->choice;
   if (request->height || request->long_row || request->sort_window || request->panels) return false;
   if (c->sort_window < HM_MAX_SORT_WINDOW && info->rows.rows > c->sort_window) c->sort_window = HM_MAX_SORT_WINDOW;
-  else if (c->ragged && c->panels == 1) c->ragged = false;
   else if (c->panels > 1) c->panels /= 2;
-  else if (info->totals.long_rows && c->long_row < HM_MAX_RAGGED_WIDTH) c->long_row = HM_MAX_RAGGED_WIDTH;
+  else if (info->totals.long_rows && c->long_row < 8 * HM_SEGMENT_GROUP) c->long_row = 8 * HM_SEGMENT_GROUP;
   else return false;
   return true;
 }
@@ -89,7 +87,6 @@ static hm_status upload_panel(const hm_packed *packed, const hm_sell_choice *cho
   d->slice_columns = (uint32_t)packed->slice_columns;
   p->segment_values = packed->segment_values;
   HM_TRY(HM_CLONE(packed->slices, packed->slice_count, &d->slices));
-  if (packed->lengths) HM_TRY(HM_CLONE(packed->lengths, packed->slice_count * (size_t)d->height, &d->lengths));
   HM_TRY(HM_CLONE(packed->segments, packed->segment_count, &d->segments));
   HM_TRY(HM_CLONE(packed->encoder.pool.word, packed->encoder.pool.used, &d->index));
   HM_TRY(HM_NEW((size_t)d->slice_columns * (size_t)d->height, &d->slice_values));
@@ -147,8 +144,8 @@ hm_status hm_sell_destroy(hm_sell_matrix **matrix)
   if (!m) return HM_OK;
   for (panel *p = m->panels; p < m->panels + m->info.choice.panels; p++) {
     hm_sell *d = &p->layout;
-    HM_TRY(HM_RELEASE_ALL(&d->slices, &d->lengths, &d->segments, &d->index, &d->slice_values, &d->segment_values,
-                          &d->partial, &d->arrived, &p->chunks.carry));
+    HM_TRY(HM_RELEASE_ALL(&d->slices, &d->segments, &d->index, &d->slice_values, &d->segment_values, &d->partial,
+                          &d->arrived, &p->chunks.carry));
   }
   HM_TRY(hm_release(&m->row_start));
   free(m->host_row_start);
@@ -201,7 +198,6 @@ hm_status hm_sell_multiply(const hm_sell_matrix *matrix, const hm_multiply *m)
   }
   for (const panel *p = matrix->panels; p < matrix->panels + c->panels; p++, step.addend = m->y) {
     if (c->kernel == HM_KERNEL_EQUAL_CHUNKS) HM_TRY(hm_spmv_chunk(&p->layout, &step, c->block_threads, &p->chunks));
-    else if (c->ragged) HM_TRY(hm_spmv_ragged(&p->layout, &step, c->block_threads));
     else if (c->threads_per_row > 1) HM_TRY(hm_spmv_team(&p->layout, &step, c->block_threads, c->threads_per_row));
     else HM_TRY(hm_spmv_row(&p->layout, &step, c->block_threads));
   }

@@ -22,9 +22,6 @@ enum {
   PASS_BYTES = 4 * sizeof(hm_scalar) + 16,
 };
 
-/* From this deviation, as a share of the mean length, padding or sorting costs more than counting lanes does. */
-static const double uneven_rows = 0.1;
-
 static int64_t clamp(int64_t value, int64_t low, int64_t high)
 {
   return value < low ? low : value > high ? high : value;
@@ -110,9 +107,6 @@ hm_sell_choice hm_sell_choose(const hm_row_statistics *s, const hm_target *targe
   /* A kernel that was asked for gets the typical rows, whatever their length. */
   if (request->kernel || request->height) long_row = clamp((int64_t)(4 * mean), long_row, INT32_MAX);
   c.long_row = (int)clamp(request->long_row ? request->long_row : long_row, 1, HM_MAX_WIDTH);
-  c.ragged = !request->kernel && c.height == target->wavefront && c.threads_per_row == 1 &&
-             c.long_row <= HM_MAX_RAGGED_WIDTH && (c.panels > 1 || s->row_deviation > uneven_rows * s->mean_row) &&
-             s->repeated < 0.5;
   c.segment_length = (int)clamp(even_share / 2 / SHORTEST_SHARE, 1, 8) * SHORTEST_SHARE * target->wavefront;
   return c;
 }

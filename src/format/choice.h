@@ -4,8 +4,6 @@
 #include "statistics.h"
 #include "tuning.h"
 
-#include <stdbool.h>
-
 /* PETSc's numbers for -mat_sell_spmv_hip_kernel. From 2 to 6, kernel k has 2^(k - 1) threads per row. */
 enum {
   HM_KERNEL_AUTOMATIC = 0,
@@ -25,7 +23,6 @@ typedef struct {
 
 typedef struct {
   int kernel, height, threads_per_row, block_threads, chunk_columns, chunks_per_block;
-  bool ragged;
   int long_row;       /* longer rows are split off */
   int segment_length; /* into pieces of at most this many entries */
   int sort_window;    /* rows that may be sorted among themselves */

@@ -10,8 +10,6 @@ typedef struct {
   int32_t base, width;
   uint64_t leaders;
   bool mapped, shared;
-  size_t entries;
-  uint32_t *next; /* in a ragged slice, where each column's next entry goes */
 } outline;
 
 static bool moved_copy(const hm_row *a, const hm_row *b, hm_index shift)
@@ -22,20 +20,18 @@ static bool moved_copy(const hm_row *a, const hm_row *b, hm_index shift)
   return !difference;
 }
 
-static outline outline_of(const hm_encoder *e, const hm_row *rows, int count)
+static outline outline_of(const hm_row *rows, int count, int height)
 {
-  const int height = e->height;
   outline o = {.rows = rows, .count = count, .base = rows[0].row};
   for (int r = 0; r < count; r++) {
     if (rows[r].row < o.base) o.base = rows[r].row;
     if (rows[r].length > o.width) o.width = rows[r].length;
-    o.entries += (size_t)rows[r].length;
     o.mapped |= rows[r].row != rows[0].row + r;
     if (!r || !moved_copy(rows + r - 1, rows + r, 0)) o.leaders |= (uint64_t)1 << r;
   }
   /* Sharing costs a mask, and a load that the index loads must wait for. */
   o.patterns = __builtin_popcountll(o.leaders);
-  o.shared = !e->ragged && 4 * o.patterns <= 3 * height && (int64_t)(height - o.patterns) * o.width > 32;
+  o.shared = 4 * o.patterns <= 3 * height && (int64_t)(height - o.patterns) * o.width > 32;
   if (!o.shared) {
     o.leaders = UINT64_MAX;
     o.patterns = height;
@@ -65,9 +61,8 @@ static int32_t merge_diagonals(const hm_diagonal *old, int32_t count, const hm_r
 static hm_status find_diagonals(hm_encoder *e, const outline *o, const hm_diagonal **found, int32_t *count)
 {
   const int64_t values = e->height * (int64_t)sizeof(hm_scalar);
-  const int64_t with_offsets = e->ragged ? (int64_t)o->entries * (int64_t)(sizeof(hm_scalar) + 2)
-                                         : o->width * (values + 2 * (int64_t)o->patterns);
-  const int64_t fair = (with_offsets + 4 * (int64_t)o->width) / (values + 4 * (int64_t)diagonal_words(e->height));
+  const int64_t fair =
+      o->width * (values + 2 * (int64_t)o->patterns + 4) / (values + 4 * (int64_t)diagonal_words(e->height));
   const int32_t limit = fair < HM_MAX_WIDTH ? (int32_t)fair : HM_MAX_WIDTH;
   HM_TRY(hm_grow(&e->diagonals, &e->diagonal_capacity, 2 * (size_t)limit + 1, sizeof *e->diagonals));
   hm_diagonal *list = e->diagonals, *other = list + limit;
@@ -88,7 +83,7 @@ static hm_status find_diagonals(hm_encoder *e, const outline *o, const hm_diagon
 
 hm_status hm_has_diagonals(hm_encoder *encoder, const hm_row *rows, int count, bool *has)
 {
-  const outline o = outline_of(encoder, rows, count);
+  const outline o = outline_of(rows, count, encoder->height);
   const hm_diagonal *diagonals;
   int32_t width;
   HM_TRY(find_diagonals(encoder, &o, &diagonals, &width));
@@ -108,30 +103,11 @@ static size_t write_diagonals(const hm_diagonal *diagonals, int32_t count, int h
   return words;
 }
 
-/* Starts the places of the slice's entries over, and returns how many there are. */
-static size_t rewind_places(const outline *o)
-{
-  if (!o->next) return (size_t)o->width * (size_t)o->patterns;
-  int ending[HM_MAX_RAGGED_WIDTH + 1];
-  memset(ending, 0, ((size_t)o->width + 1) * sizeof *ending);
-  for (int r = 0; r < o->count; r++) ending[o->rows[r].length]++;
-  for (int k = 0, rows = o->count, place = 0; k < o->width; place += rows, k++) {
-    rows -= ending[k];
-    o->next[k] = (uint32_t)place;
-  }
-  return o->entries;
-}
-
-static inline size_t take_place(const outline *o, size_t k, size_t pattern)
-{
-  return o->next ? o->next[k]++ : k * (size_t)o->patterns + pattern;
-}
-
 /* Returns the words written, or zero if some slice column spans more than 16 bits. */
 static size_t write_offsets(const outline *o, uint32_t *word)
 {
-  const size_t width = (size_t)o->width, bases = HM_INDEX_WORDS(width);
-  const size_t words = bases + HM_INDEX_WORDS((rewind_places(o) + 1) / 2);
+  const size_t width = (size_t)o->width, patterns = (size_t)o->patterns, bases = HM_INDEX_WORDS(width);
+  const size_t words = bases + HM_INDEX_WORDS((width * patterns + 1) / 2);
   int32_t *low = (int32_t *)word;
   char *offsets = (char *)(word + bases);
   for (size_t k = 0; k < bases; k++) low[k] = k < width ? INT32_MAX : 0;
@@ -147,7 +123,7 @@ static size_t write_offsets(const outline *o, uint32_t *word)
     for (size_t k = 0; k < (size_t)row.length; k++) {
       if (row.column[k] - low[k] >= HM_NO_OFFSET) return 0;
       const uint16_t offset = (uint16_t)(row.column[k] - low[k]);
-      memcpy(offsets + take_place(o, k, pattern) * sizeof offset, &offset, sizeof offset);
+      memcpy(offsets + (k * patterns + pattern) * sizeof offset, &offset, sizeof offset);
     }
     pattern++;
   }
@@ -157,13 +133,13 @@ static size_t write_offsets(const outline *o, uint32_t *word)
 
 static size_t write_full(const outline *o, uint32_t *word)
 {
-  const size_t words = HM_INDEX_WORDS(rewind_places(o));
+  const size_t patterns = (size_t)o->patterns, words = HM_INDEX_WORDS((size_t)o->width * patterns);
   memset(word, 0xff, words * sizeof *word);
-  for (size_t r = 0, pattern = 0; r < (size_t)o->count; r++) {
+  for (int r = 0; r < o->count; r++) {
     if (!(o->leaders >> r & 1)) continue;
     const hm_row row = o->rows[r];
-    for (size_t k = 0; k < (size_t)row.length; k++) word[take_place(o, k, pattern)] = (uint32_t)row.column[k];
-    pattern++;
+    for (size_t k = 0; k < (size_t)row.length; k++) word[k * patterns] = (uint32_t)row.column[k];
+    word++;
   }
   return words;
 }
@@ -180,11 +156,10 @@ static size_t write_row_map(const outline *o, int height, uint32_t *word)
 hm_status hm_encode_slice(hm_encoder *encoder, const hm_row *rows, int count, hm_slice *slice)
 {
   const int height = encoder->height;
-  outline o = outline_of(encoder, rows, count);
+  outline o = outline_of(rows, count, height);
   const hm_diagonal *diagonals;
   int32_t diagonal_count;
-  uint32_t *word, next[HM_MAX_RAGGED_WIDTH];
-  if (encoder->ragged) o.next = next;
+  uint32_t *word;
   HM_TRY(find_diagonals(encoder, &o, &diagonals, &diagonal_count));
   if (diagonals) {
     o.width = diagonal_count;

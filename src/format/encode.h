@@ -17,7 +17,6 @@ typedef struct {
 
 typedef struct {
   int height;
-  bool ragged;
   hm_index_pool pool;
   hm_diagonal *diagonals; /* scratch */
   size_t diagonal_capacity;

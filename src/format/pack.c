@@ -12,7 +12,6 @@ enum {
   /* What a short row costs as a segment: the descriptor, and a wavefront that is mostly idle. */
   SEGMENT_BYTES = 96,
   SEGMENT_ALIGNMENT = 32 / VALUE_BYTES,
-  IDLE_RATIO = 3,
   RADIX_BITS = 8,
 };
 
@@ -53,22 +52,12 @@ static hm_status add_slices(packer *p, const hm_row *rows, int count, bool sorte
   const int height = p->choice->height;
   HM_TRY(hm_grow(&out->slices, &out->slice_capacity, out->slice_count + (size_t)(count / height) + 1,
                  sizeof *out->slices));
-  if (p->choice->ragged) HM_TRY(hm_grow(&out->lengths, &out->length_capacity, out->slice_capacity * (size_t)height, 1));
   for (int first = 0; first < count; first += height) {
     hm_slice *slice = out->slices + out->slice_count++;
     HM_TRY(hm_encode_slice(&out->encoder, rows + first, count - first < height ? count - first : height, slice));
     const int64_t width = slice->shape >> HM_SHAPE_WIDTH_SHIFT;
     slice->first_column = (uint32_t)out->slice_columns;
-    int64_t entries = 0;
-    for (int r = 0; r < height; r++) {
-      const int32_t length = first + r < count ? rows[first + r].length : 0;
-      if (out->lengths) out->lengths[(out->slice_count - 1) * (size_t)height + (size_t)r] = (uint8_t)length;
-      entries += length;
-    }
-    const bool padded = !out->lengths || (slice->shape & HM_SHAPE_ENCODING) == HM_DIAGONALS;
-    out->slice_columns += (uint64_t)(padded ? width : (entries + height - 1) / height);
-    totals->padding += padded ? width * height - entries : 0;
-    totals->slice_columns += width;
+    out->slice_columns += (uint64_t)width;
     totals->slices_by_encoding[slice->shape & HM_SHAPE_ENCODING]++;
     totals->shared_slices += (slice->shape & HM_SHAPE_SHARED) != 0;
     totals->sorted_slices += sorted;
@@ -98,9 +87,7 @@ static const hm_row *sort_window(packer *p, int count, int32_t longest)
 static int64_t sorted_bytes(const packer *p, const hm_row *rows, int count, int *split_off)
 {
   const int height = p->choice->height;
-  const int candidates = p->choice->long_row == HM_MAX_WIDTH || p->choice->ragged ? 1
-                         : height < count                                         ? height
-                                                                                  : count + 1;
+  const int candidates = p->choice->long_row == HM_MAX_WIDTH ? 1 : height < count ? height : count + 1;
   int64_t least = INT64_MAX, segments = 0;
   for (int skipped = 0; skipped < candidates; skipped++) {
     if (skipped) segments += SEGMENT_BYTES + (int64_t)rows[skipped - 1].length * ENTRY_BYTES;
@@ -128,10 +115,8 @@ static hm_status add_window(packer *p, int count)
     longest = width > longest ? width : longest;
   }
   const int64_t sorting = (int64_t)count * SORTED_ROW_BYTES;
-  /* A ragged slice has no padding to save, and is sorted only when most of its lanes would idle. */
-  const bool even =
-      p->choice->ragged ? slots <= IDLE_RATIO * entries : slots * ENTRY_BYTES <= entries * ENTRY_BYTES + sorting;
-  if (p->choice->sort_window == 1 || even) return add_slices(p, p->window, count, false);
+  if (p->choice->sort_window == 1 || slots * ENTRY_BYTES <= entries * ENTRY_BYTES + sorting)
+    return add_slices(p, p->window, count, false);
 
   bool diagonals;
   int split_off = 0;
@@ -167,7 +152,7 @@ hm_status hm_pack(const hm_pattern *a, const hm_index *begin, const hm_index *en
   for (hm_index i = 0; i < a->rows; i++) empty += begin[i] == end[i];
   /* Skipping costs a row map, and unless the multiply only adds, a pass that clears y. */
   *packed = (hm_packed){.skips_empty_rows = only_adds ? 4 * empty > a->rows : 4 * empty > 3 * (int64_t)a->rows,
-                        .encoder = {.height = height, .ragged = choice->ragged}};
+                        .encoder.height = height};
   packer p = {a, choice, packed, totals, NULL, NULL, NULL};
   HM_TRY(hm_pool_create((size_t)(a->rows / height), &packed->encoder.pool));
   HM_TRY(HM_HOST_NEW(3 * window_rows, &p.window));
@@ -180,6 +165,7 @@ hm_status hm_pack(const hm_pattern *a, const hm_index *begin, const hm_index *en
     return hm_fail(HM_ERROR_TOO_LARGE, "The SELL layout needs offsets past 2^32 on one rank; use more ranks");
   totals->slices += (int64_t)packed->slice_count;
   totals->segments += (int64_t)packed->segment_count;
+  totals->slice_columns += (int64_t)packed->slice_columns;
   totals->stored_values += (int64_t)(packed->slice_columns * (uint64_t)height + packed->segment_values);
   totals->index_words += (int64_t)packed->encoder.pool.used;
   return HM_OK;
@@ -188,7 +174,6 @@ hm_status hm_pack(const hm_pattern *a, const hm_index *begin, const hm_index *en
 void hm_packed_free(hm_packed *packed)
 {
   free(packed->slices);
-  free(packed->lengths);
   free(packed->segments);
   hm_encoder_free(&packed->encoder);
   memset(packed, 0, sizeof *packed);

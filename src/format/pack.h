@@ -7,15 +7,14 @@
 /* Running totals over the panels of a layout. */
 typedef struct {
   int64_t slices, slices_by_encoding[3], shared_slices, sorted_slices, widest_slice;
-  int64_t slice_columns, long_rows, segments, stored_values, padding, index_words;
+  int64_t slice_columns, long_rows, segments, stored_values, index_words;
   double squared_slice_columns;
 } hm_sell_totals;
 
 typedef struct {
   hm_slice *slices;
   hm_segment *segments;
-  uint8_t *lengths; /* if ragged */
-  size_t length_capacity, slice_count, segment_count, slice_capacity, segment_capacity;
+  size_t slice_count, segment_count, slice_capacity, segment_capacity;
   uint64_t slice_columns, segment_values;
   bool skips_empty_rows; /* then a multiply can only add to y */
   hm_encoder encoder;    /* holds the index words */

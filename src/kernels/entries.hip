@@ -1,6 +1,5 @@
 #include "entries.h"
 
-#include "sell_ragged.hpp"
 #include "sell_segment.hpp"
 
 namespace hm
@@ -44,38 +43,18 @@ __global__ void visit_csr(hm_csr a, Visitor visitor)
   visitor(row, located ? a.column[p] : 0, p, a.value + p);
 }
 
-HM_DEVICE int32_t visit_padded(const SliceRow &r, int height, const Visitor &visitor, int32_t p)
-{
-  for (int k = 0; k < r.width; k++) {
-    const int32_t j = r.encoding == HM_DIAGONALS ? r.column<HM_DIAGONALS>(height, k)
-                      : r.encoding == HM_OFFSETS ? r.column<HM_OFFSETS>(height, k)
-                                                 : r.column<HM_FULL>(height, k);
-    if (j >= 0) visitor(r.row, j, p++, r.value + (size_t)k * height);
-  }
-  return p;
-}
-
-HM_DEVICE int32_t visit_ragged(RaggedRow r, bool full, int32_t row, const Visitor &visitor, int32_t p)
-{
-  for (int k = 0; k < r.width; k++) {
-    const unsigned at = r.next(k);
-    if (k < r.length) visitor(row, full ? r.column<HM_FULL>(k, at) : r.column<HM_OFFSETS>(k, at), p++, r.values + at);
-  }
-  return p;
-}
-
 __global__ void visit_slices(hm_sell a, Visitor visitor, int32_t *place, bool advance)
 {
-  const int64_t slot = thread_in_grid(), number = slot / a.height;
-  if (number >= a.slice_count) return;
-  const SliceRow r(a, a.height, number, (int)(slot % a.height));
-  const hm_slice slice = a.slices[number];
-  const unsigned encoding = slice.shape & HM_SHAPE_ENCODING;
-  int32_t p = place && r.row >= 0 ? place[r.row] : 0;
-  if (a.lengths && encoding != HM_DIAGONALS)
-    p = visit_ragged(RaggedRow(a, slice, a.lengths[slot]), encoding == HM_FULL, r.row, visitor, p);
-  else p = visit_padded(r, a.height, visitor, p);
-  if (advance && r.row >= 0) place[r.row] = p;
+  const SliceRow r(a, a.height, thread_in_grid() / a.height, (int)(thread_in_grid() % a.height));
+  if (r.row < 0) return;
+  int32_t p = place ? place[r.row] : 0;
+  for (int k = 0; k < r.width; k++) {
+    const int32_t j = r.encoding == HM_DIAGONALS ? r.column<HM_DIAGONALS>(a.height, k)
+                      : r.encoding == HM_OFFSETS ? r.column<HM_OFFSETS>(a.height, k)
+                                                 : r.column<HM_FULL>(a.height, k);
+    if (j >= 0) visitor(r.row, j, p++, r.value + (size_t)k * a.height);
+  }
+  if (advance) place[r.row] = p;
 }
 
 __global__ void visit_segments(hm_sell a, Visitor visitor, int32_t *place, bool advance)

@@ -82,7 +82,7 @@ HM_DEVICE bool arrives_last(unsigned *arrived)
 /* Entries that a thread loads at once: about eight loads in flight. */
 template <class Task>
 constexpr int batch = Task::capacity >= 8   ? 1
-                      : Task::capacity == 1 ? 4
+                      : Task::capacity == 1 ? 8
                                             : 2;
 
 template <class Task>
@@ -93,17 +93,14 @@ __global__ void __launch_bounds__(default_block) reduce(int64_t n, Task task, hm
   const bool reports = thread_in_block() < task.count;
   hm_scalar sum[capacity], term[entries][capacity];
   HM_UNROLL for (int j = 0; j < capacity; j++) sum[j] = zero();
-  int64_t i = thread_in_grid();
-  for (; i + (entries - 1) * stride < n; i += entries * stride) {
-    HM_UNROLL for (int e = 0; e < entries; e++) task.terms(i + e * stride, term[e]);
+  for (int64_t i = thread_in_grid(); i < n; i += entries * stride) {
+    /* Past the end, an entry is loaded again and left out, which keeps the loads free of branches. */
+    HM_UNROLL for (int e = 0; e < entries; e++) task.terms(i + e * stride < n ? i + e * stride : i, term[e]);
     HM_UNROLL for (int e = 0; e < entries; e++)
     {
-      HM_UNROLL for (int j = 0; j < capacity; j++) sum[j] = Task::join(sum[j], term[e][j]);
+      HM_UNROLL for (int j = 0; j < capacity; j++) sum[j] =
+          i + e * stride < n ? Task::join(sum[j], term[e][j]) : sum[j];
     }
-  }
-  for (; entries > 1 && i < n; i += stride) {
-    task.terms(i, term[0]);
-    HM_UNROLL for (int j = 0; j < capacity; j++) sum[j] = Task::join(sum[j], term[0][j]);
   }
   hm_scalar total = join_block<Task>(sum, task.count);
 

@@ -16,11 +16,6 @@ enum { HM_MAX_HEIGHT = 64, HM_MAX_WIDTH = (1 << 22) - 1 };
 typedef enum { HM_DIAGONALS, HM_OFFSETS, HM_FULL } hm_encoding;
 enum { HM_NO_OFFSET = 0xffff };
 
-/* A ragged layout stores no padding in its HM_OFFSETS and HM_FULL slices: each slice column holds only the rows that
-   are long enough, and a lane finds its entry by counting the lanes before it. Its slices are as high as the
-   wavefront and share no patterns. Rows of mixed lengths can then stay in order, where they gather from x better. */
-enum { HM_MAX_RAGGED_WIDTH = 255 };
-
 /* Each part of an index block starts at a multiple of this many 32-bit words. */
 enum { HM_INDEX_ALIGNMENT = 4 };
 #define HM_INDEX_WORDS(words) (((words) + HM_INDEX_ALIGNMENT - 1) / HM_INDEX_ALIGNMENT * HM_INDEX_ALIGNMENT)
@@ -35,7 +30,7 @@ enum {
 };
 
 typedef struct __attribute__((aligned(16))) {
-  uint32_t first_column; /* where its values start, in units of `height` */
+  uint32_t first_column; /* slice columns stored before this slice; each has `height` values */
   uint32_t index;        /* the first word of its index block */
   int32_t row;
   uint32_t shape;
@@ -60,7 +55,6 @@ typedef struct {
   hm_segment *segments;
   uint32_t *index;
   hm_scalar *slice_values, *segment_values;
-  uint8_t *lengths;   /* per place of each slice; only in a ragged layout */
   hm_scalar *partial; /* one per segment */
   unsigned *arrived;  /* one per segment; zero between multiplies */
 } hm_sell;
@@ -73,7 +67,6 @@ typedef struct {
 } hm_multiply;
 
 HM_API hm_status hm_spmv_row(const hm_sell *a, const hm_multiply *m, int block_threads);
-HM_API hm_status hm_spmv_ragged(const hm_sell *a, const hm_multiply *m, int block_threads);
 HM_API hm_status hm_spmv_team(const hm_sell *a, const hm_multiply *m, int block_threads, int threads_per_row);
 
 typedef struct {

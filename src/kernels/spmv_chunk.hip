@@ -43,8 +43,7 @@ HM_DEVICE void multiply_chunk(const hm_sell &a, const hm_multiply &m, const hm_c
 }
 
 template <int Height>
-__global__ void __launch_bounds__(1024)
-    spmv_chunk(hm_sell a, hm_multiply m, unsigned first_block, hm_chunks chunks)
+__global__ void __launch_bounds__(1024) spmv_chunk(hm_sell a, hm_multiply m, unsigned first_block, hm_chunks chunks)
 {
   if (blockIdx.x < first_block) return multiply_segment(a, m);
   const int64_t first = (int64_t)(blockIdx.x - first_block) * chunks.per_block;

@@ -23,6 +23,7 @@ const char *const HmCounterNames[HM_COUNTERS] = {
     [HM_COUNT_HOST_ACCESS] = "host reads of vectors",
     [HM_COUNT_TO_DEVICE] = "bytes to device",
     [HM_COUNT_TO_HOST] = "bytes to host",
+    [HM_COUNT_DOWNLOAD_TIME] = "microseconds in large copies to host",
     [HM_COUNT_LAUNCH] = "kernel launches",
     [HM_COUNT_MEMORY] = "device memory in use",
     [HM_COUNT_PEAK_MEMORY] = "peak device memory",
@@ -46,6 +47,7 @@ PetscInt64 HmCounterValue(HmCounter counter)
   switch (counter) {
   case HM_COUNT_TO_DEVICE: return (PetscInt64)device->bytes_to_device;
   case HM_COUNT_TO_HOST: return (PetscInt64)device->bytes_to_host;
+  case HM_COUNT_DOWNLOAD_TIME: return (PetscInt64)(device->download_nanoseconds / 1000);
   case HM_COUNT_LAUNCH: return (PetscInt64)device->launches;
   case HM_COUNT_MEMORY: return (PetscInt64)device->bytes_in_use;
   case HM_COUNT_PEAK_MEMORY: return (PetscInt64)device->peak_bytes;

@@ -21,6 +21,7 @@ typedef enum {
   HM_COUNT_HOST_ACCESS,
   HM_COUNT_TO_DEVICE, /* from here on they are the device layer's */
   HM_COUNT_TO_HOST,
+  HM_COUNT_DOWNLOAD_TIME,
   HM_COUNT_LAUNCH,
   HM_COUNT_MEMORY,
   HM_COUNT_PEAK_MEMORY,

@@ -24,8 +24,6 @@ __device__ inline T shuffle_xor(T value, int mask)
   return __shfl_xor(value, mask);
 }
 
-__device__ inline uint64_t ballot(bool condition) { return __ballot(condition); }
-
 /* Lanes run in step, so only the compiler and the memory order need telling. */
 __device__ inline void wave_barrier()
 {
@@ -38,6 +36,12 @@ template <class T>
 __device__ inline T load_once(const T *address)
 {
   return __builtin_nontemporal_load(address);
+}
+
+template <class T>
+__device__ inline void store_once(T *address, T value)
+{
+  __builtin_nontemporal_store(value, address);
 }
 
 template <class T>

@@ -24,7 +24,6 @@
 inline void __syncthreads() { hm::emu::block_barrier(); }
 inline void __threadfence() {}
 inline void __threadfence_system() {}
-inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline int __popcll(unsigned long long bits) { return __builtin_popcountll(bits); }
 // NOLINTEND(bugprone-reserved-identifier)
 
@@ -46,7 +45,6 @@ auto bind(Kernel kernel, Arguments... arguments)
 }
 } // namespace emu
 
-using emu::ballot;
 using emu::dynamic_shared;
 using emu::wave_barrier;
 inline int wave_size() { return emu::wavefront; }
@@ -65,6 +63,11 @@ template <class T>
 T load_once(const T *address)
 {
   return *address;
+}
+template <class T>
+void store_once(T *address, T value)
+{
+  *address = value;
 }
 template <class T>
 T load_fresh(const T *address)

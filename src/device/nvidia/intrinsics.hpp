@@ -23,12 +23,16 @@ __device__ inline T shuffle_xor(T value, int mask)
 {
   return __shfl_xor_sync(~0U, value, mask);
 }
-__device__ inline uint32_t ballot(bool condition) { return __ballot_sync(~0U, condition); }
 __device__ inline void wave_barrier() { __syncwarp(); }
 template <class T>
 __device__ inline T load_once(const T *address)
 {
   return __ldcs(address);
+}
+template <class T>
+__device__ inline void store_once(T *address, T value)
+{
+  __stcs(address, value);
 }
 template <class T>
 __device__ inline T load_fresh(const T *address)
