@@ -21,7 +21,7 @@ HM_DEVICE int32_t segment_column(const uint32_t *index, int length, int k)
 }
 
 /* A segment needs fewer registers for its indices than a slice does. */
-constexpr int segment_loads_in_flight = sizeof(hm_scalar) > 8 ? 4 : 6;
+constexpr int segment_loads_in_flight = sizeof(hm_scalar) > 8 ? 4 : 8;
 
 HM_DEVICE hm_scalar segment_dot(const hm_sell &a, const hm_segment &s, const hm_scalar *x)
 {

@@ -8,8 +8,10 @@
 
 namespace hm
 {
-/* Slice columns whose loads are issued before the first gather from x; more would cost occupancy. */
-constexpr int columns_in_flight = 4;
+/* Slice columns whose loads are issued before the first gather from x; more would cost occupancy. With shared
+   diagonals the gathers need not wait for an index, so fewer will do. */
+template <int Encoding>
+constexpr int columns_in_flight = Encoding == HM_DIAGONALS || sizeof(hm_scalar) > 8 ? 4 : 6;
 
 struct alignas(8) NarrowDiagonal {
   uint32_t distance, mask;
@@ -89,7 +91,7 @@ HM_DEVICE hm_scalar add_products(hm_scalar sum, const hm_scalar (&a)[Count], con
 }
 
 /* The sum of value(k) x[column(k)] for k = first, first + step, ... below `end`. */
-template <int Count = columns_in_flight, class Value, class Column>
+template <int Count, class Value, class Column>
 HM_DEVICE hm_scalar sparse_dot(const hm_scalar *x, int first, int step, int end, Value value, Column column)
 {
   hm_scalar sum = zero(), a[Count];
@@ -110,7 +112,7 @@ HM_DEVICE hm_scalar sparse_dot(const hm_scalar *x, int first, int step, int end,
 template <int Height, int Encoding>
 HM_DEVICE hm_scalar encoded_dot(const SliceRow &r, const hm_scalar *x, int first, int step, int end)
 {
-  return sparse_dot(
+  return sparse_dot<columns_in_flight<Encoding>>(
       x, first, step, end, [&](int k) { return load_once(r.value + k * Height); },
       [&](int k) { return r.column<Encoding>(Height, k); });
 }

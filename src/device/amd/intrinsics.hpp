@@ -39,12 +39,6 @@ __device__ inline T load_once(const T *address)
 }
 
 template <class T>
-__device__ inline void store_once(T *address, T value)
-{
-  __builtin_nontemporal_store(value, address);
-}
-
-template <class T>
 __device__ inline T load_fresh(const T *address)
 {
   return __hip_atomic_load(address, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);

@@ -65,11 +65,6 @@ T load_once(const T *address)
   return *address;
 }
 template <class T>
-void store_once(T *address, T value)
-{
-  *address = value;
-}
-template <class T>
 T load_fresh(const T *address)
 {
   return *address;

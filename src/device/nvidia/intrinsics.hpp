@@ -10,7 +10,7 @@
 
 /* For the SpMV kernels: any block size, and few enough registers for many wavefronts in flight. */
 #if CUDART_VERSION >= 12040 && !HM_COMPLEX
-#define HM_STREAMING_KERNEL __global__ __maxnreg__(40)
+#define HM_STREAMING_KERNEL __global__ __maxnreg__(48)
 #else
 #define HM_STREAMING_KERNEL __global__ __launch_bounds__(1024)
 #endif
@@ -28,11 +28,6 @@ template <class T>
 __device__ inline T load_once(const T *address)
 {
   return __ldcs(address);
-}
-template <class T>
-__device__ inline void store_once(T *address, T value)
-{
-  __stcs(address, value);
 }
 template <class T>
 __device__ inline T load_fresh(const T *address)
