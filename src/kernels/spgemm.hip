@@ -29,12 +29,12 @@ __global__ void merge_rows(hm_csr a, hm_csr b, hm_csr c, int32_t *head, int32_t 
     int32_t lowest = column;
     for (int mask = lanes; mask < wave_size(); mask *= 2) lowest = smaller(lowest, shuffle_xor(lowest, mask));
     if (lowest == exhausted) break;
-    if (column == exhausted) continue;
-    if (c.column && member == 0) c.column[c.start[row] + length] = column;
-    if (++length * lists_per_lane > most_steps_per_lane) {
+    const bool running = column != exhausted;
+    if (running && c.column && member == 0) c.column[c.start[row] + length] = column;
+    if (running && ++length * lists_per_lane > most_steps_per_lane) {
       length = HM_ROW_TOO_COSTLY;
       smallest = exhausted;
-    } else if (smallest == column) {
+    } else if (running && smallest == column) {
       smallest = exhausted;
       for (int64_t e = begin; e < end; e += lanes)
         smallest = smaller(smallest, head[e] == column ? move(e, cursor[e] + 1) : head[e]);

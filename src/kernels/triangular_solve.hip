@@ -92,6 +92,22 @@ HM_DEVICE hm_scalar dot_when_ready(const hm_sweep &sweep, const Share &share)
   return sum;
 }
 
+HM_DEVICE void solve_task(const hm_sweep &sweep, const Share &share, const hm_scalar *b, const int32_t *from,
+                          hm_scalar *x, const int32_t *to)
+{
+  /* All that does not depend on other rows is loaded before the wait. */
+  const hm_scalar right = share.leads ? b[from[share.position]] : zero();
+  const hm_scalar scale = share.leads && sweep.scale ? sweep.scale[share.position] : from_real(1);
+  const int32_t target = share.leads && x ? to[share.position] : 0;
+  const hm_scalar sum = wave_sum(share.active ? dot_when_ready(sweep, share) : zero(), 1, share.lanes);
+  if (share.leads) {
+    const hm_scalar solution = never_pending(scaled(scale, right - sum));
+    store_fresh(sweep.result + share.position, solution);
+    if (x) x[target] = solution;
+  }
+  wave_barrier(); /* where lanes run in step, none may go on to wait before the others have stored */
+}
+
 __global__ void __launch_bounds__(default_block)
     solve_sweep(hm_sweep sweep, const hm_scalar *b, const int32_t *from, hm_scalar *x, const int32_t *to)
 {
@@ -99,17 +115,8 @@ __global__ void __launch_bounds__(default_block)
     const int64_t first =
         (int64_t)next_turn(reinterpret_cast<unsigned *>(sweep.result + sweep.size)) * waves_per_block();
     if (first >= sweep.task_count) return;
-    if (first + wave_in_block() >= sweep.task_count) continue;
-    const Share share(sweep.tasks[first + wave_in_block()]);
-    /* All that does not depend on other rows is loaded before the wait. */
-    const hm_scalar right = share.leads ? b[from[share.position]] : zero();
-    const hm_scalar scale = share.leads && sweep.scale ? sweep.scale[share.position] : from_real(1);
-    const int32_t target = share.leads && x ? to[share.position] : 0;
-    const hm_scalar sum = wave_sum(share.active ? dot_when_ready(sweep, share) : zero(), 1, share.lanes);
-    if (!share.leads) continue;
-    const hm_scalar solution = never_pending(scaled(scale, right - sum));
-    store_fresh(sweep.result + share.position, solution);
-    if (x) x[target] = solution;
+    if (first + wave_in_block() < sweep.task_count)
+      solve_task(sweep, Share(sweep.tasks[first + wave_in_block()]), b, from, x, to);
   }
 }
 } // namespace
