@@ -25,7 +25,8 @@ hipmat_add_test(NAME mat.quick.1 LABELS quick COMMAND test-mat -variant sellhip,
 hipmat_add_test(NAME mat.quick.2 RANKS 2 LABELS quick COMMAND test-mat -variant sellhip -sequences 12
                 -case CooAsTheFirstOperation,OnlyTheHaloCrosses,SymbolicThenNumeric,RandomSequences)
 
-hipmat_add_test(NAME mat.full-square LABELS long COMMAND test-mat -case SquareOfAFullMatrix -full_size 600)
+hipmat_add_test(NAME mat.full-square LABELS long TIMEOUT 1200
+                COMMAND test-mat -case SquareOfAFullMatrix -full_size 600)
 hipmat_add_test(NAME mat.same-bits LABELS long COMMAND test-mat -case SameBitsOnEveryRun -runs 100)
 foreach(ranks 1 2 3 4)
   hipmat_add_test(NAME mat.model-long.${ranks} RANKS ${ranks} LABELS long TIMEOUT 3600
