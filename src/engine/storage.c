@@ -1,5 +1,8 @@
 #include "storage.h"
 
+#include "vector.h"
+
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -129,7 +132,13 @@ hm_status hm_storage_multiply_columns(hm_storage *s, int32_t count, const hm_sca
 {
   const size_t rows = (size_t)s->csr.rows, columns = (size_t)s->csr.columns;
   if (!s->csr.entries) return hm_set_bytes(y, 0, rows * (size_t)count * sizeof *y);
-  if (s->vendor && count > 1) return hm_vendor_spmm(&s->csr, s->spmm, count, x, y);
+  if (s->vendor && count > 1) {
+    hm_scalar size;
+    HM_TRY(hm_vendor_spmm(&s->csr, s->spmm, count, x, y));
+    /* The vendor's padding multiplies entries of x by zero, which carries an Inf or NaN into rows that lack them. */
+    HM_TRY(hm_vector_reduce((int64_t)rows * count, HM_LARGEST_MAGNITUDE, y, &size));
+    if (isfinite((hm_real)size)) return HM_OK;
+  }
   for (size_t j = 0; j < (size_t)count; j++)
     HM_TRY(hm_storage_multiply(s, &(hm_multiply){.x = x + j * columns, .y = y + j * rows}));
   return HM_OK;

@@ -19,6 +19,9 @@ foreach(ranks IN LISTS rank_counts)
   endforeach()
 endforeach()
 hipmat_add_test(NAME mat.soak COMMAND test-mat -suites soak)
+if(NOT HIPMAT_BACKEND STREQUAL emu)
+  set_tests_properties(mat.soak PROPERTIES RUN_SERIAL TRUE) # it reads the free memory of the whole device
+endif()
 
 hipmat_add_test(NAME mat.quick.1 LABELS quick COMMAND test-mat -variant sellhip,csr -sequences 12
                 -case NoChangeIsMissed,ProductsFollowNewValues,EveryFactorAndOrdering,GalerkinMultigrid,RandomSequences)
