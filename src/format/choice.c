@@ -17,7 +17,7 @@ enum {
   SORT_WINDOW = 512,
   BLOCK_PER_SLICE_THREADS = 512,
   LARGEST_BLOCK = 1024,
-  /* The bytes that memory moves for a gather that misses the cache, and for one more pass over a row of y. */
+  /* What memory moves for a gather that misses the cache; and what one more pass over a row costs, in the same unit. */
   MISS_BYTES = 64,
   PASS_BYTES = 4 * sizeof(hm_scalar) + 16,
 };
@@ -40,8 +40,9 @@ static int choose_panels(const hm_row_statistics *s, const hm_target *target)
   double least = INFINITY;
   int best = 1;
   for (int panels = 1; panels <= HM_MAX_PANELS; panels++) {
-    const double visits = fmin(rows * (panels - 1), misses);
-    const double bytes = misses * fmax(0, 1 - panels * cache / x_bytes) * MISS_BYTES + visits * PASS_BYTES;
+    /* A pass that visits only a few rows reads and writes a line of y for each. */
+    const double passes = fmin(rows * (panels - 1) * PASS_BYTES, 2 * misses * MISS_BYTES);
+    const double bytes = misses * fmax(0, 1 - panels * cache / x_bytes) * MISS_BYTES + passes;
     if (bytes >= least) continue;
     least = bytes;
     best = panels;
@@ -107,7 +108,8 @@ hm_sell_choice hm_sell_choose(const hm_row_statistics *s, const hm_target *targe
   /* A kernel that was asked for gets the typical rows, whatever their length. */
   if (request->kernel || request->height) long_row = clamp((int64_t)(4 * mean), long_row, INT32_MAX);
   c.long_row = (int)clamp(request->long_row ? request->long_row : long_row, 1, HM_MAX_WIDTH);
-  c.segment_length = (int)clamp(even_share / 2 / SHORTEST_SHARE, 1, 8) * SHORTEST_SHARE * target->wavefront;
+  /* Joining a row's parts is costly, so segments are short only where a long one would outlast the rest. */
+  c.segment_length = (int)clamp(even_share / 3, 1, 8) * SHORTEST_SHARE * target->wavefront;
   return c;
 }
 
