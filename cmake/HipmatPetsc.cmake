@@ -110,10 +110,8 @@ add_library(hipmat_petsc INTERFACE)
 target_include_directories(hipmat_petsc SYSTEM INTERFACE ${HIPMAT_PETSC_INCLUDES})
 target_link_libraries(hipmat_petsc INTERFACE ${HIPMAT_PETSC_LIBRARIES} m)
 target_compile_definitions(hipmat_petsc INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-if(HIPMAT_PETSC_HAS_CUDA)
-  # Such a PETSc needs the driver's library, which a machine that only compiles does not have.
-  target_link_options(hipmat_petsc INTERFACE LINKER:--allow-shlib-undefined)
-endif()
+# PETSc may need libraries that only the loader will find: a GPU driver's, or a newer C++ runtime beside it.
+target_link_options(hipmat_petsc INTERFACE LINKER:--allow-shlib-undefined)
 
 string(REGEX MATCH "^[0-9]+[.][0-9]+" release ${HIPMAT_PETSC_VERSION})
 find_path(HIPMAT_PETSC_EXAMPLES ksp/ksp/tutorials/ex2.c NO_DEFAULT_PATH NO_CACHE
