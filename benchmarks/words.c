@@ -18,19 +18,27 @@ bool words_fail(Words *in, const char *format, ...)
   return false;
 }
 
+/* Newer versions of zlib forget an error with the next read, so it is looked for whenever they fetch more. */
+static inline int read_byte(Words *in)
+{
+  if (in->file->have) return gzgetc(in->file);
+  const int c = gzgetc(in->file);
+  if (in->stream_status == Z_OK) (void)gzerror(in->file, &in->stream_status);
+  return c;
+}
+
 /* Every style of line ending comes out as one newline. */
 static inline int next_byte(Words *in)
 {
-  int c = gzgetc(in->file);
-  if (c == '\n' && in->after_return) c = gzgetc(in->file);
+  int c = read_byte(in);
+  if (c == '\n' && in->after_return) c = read_byte(in);
   in->after_return = c == '\r';
   return c == '\r' ? '\n' : c;
 }
 
 static bool check_stream(Words *in)
 {
-  int status;
-  (void)gzerror(in->file, &status);
+  const int status = in->stream_status;
   if (status == Z_BUF_ERROR) return words_fail(in, "the compressed data end early: the file is truncated");
   if (status == Z_DATA_ERROR) return words_fail(in, "the compressed data are damaged");
   return status == Z_OK || words_fail(in, "the file cannot be read");

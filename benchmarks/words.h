@@ -10,6 +10,7 @@ enum { MOST_WORDS = 6, LONGEST_WORD = 400 };
 
 typedef struct {
   gzFile file;
+  int stream_status;
   int64_t line; /* of the words, from 1 */
   int count;    /* at most MOST_WORDS; the rest of a line is dropped */
   char word[MOST_WORDS][LONGEST_WORD + 1];

@@ -107,7 +107,9 @@ foreach(name IN LISTS library_names)
 endforeach()
 
 add_library(hipmat_petsc INTERFACE)
-target_include_directories(hipmat_petsc SYSTEM INTERFACE ${HIPMAT_PETSC_INCLUDES})
+foreach(folder IN LISTS HIPMAT_PETSC_INCLUDES) # CMake refuses to export a plain path that lies inside the checkout
+  target_include_directories(hipmat_petsc SYSTEM INTERFACE $<1:${folder}>)
+endforeach()
 target_link_libraries(hipmat_petsc INTERFACE ${HIPMAT_PETSC_LIBRARIES} m)
 target_compile_definitions(hipmat_petsc INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 # PETSc may need libraries that only the loader will find: a GPU driver's, or a newer C++ runtime beside it.

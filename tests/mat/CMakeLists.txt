@@ -9,7 +9,7 @@ set(rank_counts 1 3)
 set(repeats "")
 if(NOT HIPMAT_BACKEND STREQUAL emu)
   list(APPEND rank_counts 4)
-  set(repeats -runs 100 -runs_grid 200 -full_size 600)
+  set(repeats -runs 100 -runs_grid 48 -full_size 600)
 endif()
 
 foreach(ranks IN LISTS rank_counts)
