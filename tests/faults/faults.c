@@ -148,7 +148,7 @@ static PetscErrorCode Run(const Scenario *scenario, MatType type)
     PetscBool reached = PETSC_TRUE;
     for (long delay = 0; reached; delay++) {
       PetscCall(Inject(scenario, type, c, delay, &expected, &reached));
-      faults += reached;
+      if (reached) faults++;
     }
   }
   Expect(faults > 0, "%s: no fault struck", where);

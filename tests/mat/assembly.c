@@ -111,7 +111,7 @@ static PetscErrorCode CheckIndices(Mat B, PetscBool compressed)
 
 static PetscErrorCode EditOnTheDevice(Pair B, PetscBool write_only)
 {
-  PetscScalar copy[ROWS * COLUMNS], *host, *device;
+  PetscScalar copy[ROWS * COLUMNS] = {0}, *host, *device;
   const PetscScalar *view;
   MatInfo info;
   PetscCall(MatGetInfo(B[HOST], MAT_LOCAL, &info));
@@ -133,7 +133,7 @@ static PetscErrorCode EditOnTheDevice(Pair B, PetscBool write_only)
 
 static PetscErrorCode KernelsReachEachBlock(void)
 {
-  Pair A, blocks[2];
+  Pair A, blocks[2] = {{NULL}};
   PetscCall(CreateRandom(ROWS, COLUMNS, 2, 1, A));
   BOTH (side) blocks[0][side] = A[side];
   if (setting.ranks > 1)

@@ -28,10 +28,10 @@ static PetscErrorCode Duplicate(Pair A, PETSC_UNUSED uint64_t seed)
   return Replace(A, B);
 }
 
-/* Only the edits before this one keep the pattern. */
+/* The table starts with the edits that keep the pattern. */
 static const Edit *ValueEdit(uint64_t seed)
 {
-  int count = 0;
+  int count = 1;
   while (edits[count].effect != NEW_PATTERN) count++;
   return &edits[seed % (uint64_t)count];
 }

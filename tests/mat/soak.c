@@ -36,7 +36,7 @@ static PetscErrorCode Measure(long long *heap, long long *device_free)
   const struct mallinfo2 info = mallinfo2();
   size_t free_bytes, total;
   EXPECT(hipMemGetInfo(&free_bytes, &total) == hipSuccess);
-  *heap = (long long)(info.uordblks + info.hblkhd);
+  *heap = (long long)info.uordblks + (long long)info.hblkhd;
   *device_free = (long long)free_bytes;
   return PETSC_SUCCESS;
 }
