@@ -20,7 +20,7 @@ target_compile_definitions(hipmat_config INTERFACE _GNU_SOURCE
 add_library(hipmat_backend INTERFACE)
 target_include_directories(hipmat_backend INTERFACE ${PROJECT_SOURCE_DIR}/src/device/${HIPMAT_BACKEND}
                                                     ${PROJECT_SOURCE_DIR}/src/device)
-target_link_libraries(hipmat_backend INTERFACE hipmat_config ${CMAKE_DL_LIBS} m)
+target_link_libraries(hipmat_backend INTERFACE hipmat_config ${CMAKE_DL_LIBS} m pthread)
 
 if(HIPMAT_BACKEND STREQUAL amd)
   include(HipmatRocm)

@@ -11,10 +11,14 @@ typedef enum {
   HM_ERROR_TOO_LARGE,
 } hm_status;
 
-/* Keeps the message for hm_error_text() and returns the status. */
+enum { HM_ERROR_TEXT_BYTES = 512 };
+
+/* Keeps the message for this thread's hm_error_text() and returns the status. */
 HM_API hm_status hm_fail(hm_status status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 HM_API const char *hm_error_text(void);
 
+/* For a large block that is about to be filled: its first writes cost more in page faults than in copying. */
+HM_API void hm_prefer_large_pages(void *block, size_t bytes);
 /* Zeroed host memory, for free(). `pointer` is the address of a pointer of any type. */
 HM_API hm_status hm_host_alloc(size_t count, size_t size, void *pointer);
 #define HM_HOST_NEW(count, pointer) hm_host_alloc((size_t)(count), sizeof **(pointer), (void *)(pointer))

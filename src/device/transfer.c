@@ -1,34 +1,56 @@
 /* Copies to, from and on the device. */
 #include "context.h"
+#include "workers.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 /* Small copies pass through a ring of pinned buffers, so that an upload does not wait for the kernels before it.
-   Large ones are left to the runtime, which pipelines them. */
-enum { STAGES = 8, STAGE_BYTES = 1 << 16 };
-static struct {
+   The runtime stages other copies itself, but on one thread, which is several times slower than the bus. So with
+   more threads the largest pass through a second ring. */
+enum { MOST_STAGES = 8 };
+typedef struct {
+  const int stages;
+  const size_t stage_bytes;
   char *data;
-  hm_event *done[STAGES];
+  hm_event *done[MOST_STAGES];
   int next;
 } ring;
+static ring small = {.stages = MOST_STAGES, .stage_bytes = 1 << 16}, large = {.stages = 2, .stage_bytes = 1 << 23};
 
-static hm_status next_stage(char **data, hipEvent_t *done)
+typedef struct {
+  char *data;
+  hm_event *done;
+} stage;
+
+static ring *ring_for(size_t bytes)
 {
-  const int i = ring.next;
-  if (!ring.data) HM_TRY(hm_pinned_alloc((size_t)STAGES * STAGE_BYTES, &ring.data));
-  HM_TRY(ring.done[i] ? hm_event_wait(ring.done[i]) : hm_event_create(&ring.done[i]));
-  *data = ring.data + (size_t)i * STAGE_BYTES;
-  *done = (hipEvent_t)ring.done[i];
-  ring.next = (i + 1) % STAGES;
+  return bytes <= small.stage_bytes ? &small : bytes >= large.stage_bytes / 2 && hm_workers() > 1 ? &large : NULL;
+}
+
+static size_t next_bytes(const ring *r, size_t left) { return left < r->stage_bytes ? left : r->stage_bytes; }
+
+static hm_status next_stage(ring *r, stage *s)
+{
+  const int i = r->next;
+  if (!r->data) HM_TRY(hm_pinned_alloc((size_t)r->stages * r->stage_bytes, &r->data));
+  HM_TRY(r->done[i] ? hm_event_wait(r->done[i]) : hm_event_create(&r->done[i]));
+  *s = (stage){r->data + (size_t)i * r->stage_bytes, r->done[i]};
+  r->next = (i + 1) % r->stages;
   return HM_OK;
+}
+
+static hm_status free_ring(ring *r)
+{
+  for (int i = 0; i < r->stages; i++) HM_TRY(hm_event_destroy(&r->done[i]));
+  return hm_pinned_free(&r->data);
 }
 
 hm_status hm_transfer_stop(void)
 {
-  for (int i = 0; i < STAGES; i++) HM_TRY(hm_event_destroy(&ring.done[i]));
-  return hm_pinned_free(&ring.data);
+  HM_TRY(free_ring(&small));
+  return free_ring(&large);
 }
 
 static hm_status queue_upload(void *device, const void *host, size_t bytes, hipStream_t stream)
@@ -52,17 +74,19 @@ static hm_status record(hipEvent_t event, hipStream_t stream)
 
 hm_status hm_upload(void *device, const void *host, size_t bytes)
 {
-  char *stage;
-  hipEvent_t done;
-  if (!bytes) return HM_OK;
-  if (bytes > STAGE_BYTES) {
+  ring *r = ring_for(bytes);
+  if (!r) {
     HM_TRY(queue_upload(device, host, bytes, hm_context.compute));
     return hm_synchronize();
   }
-  HM_TRY(next_stage(&stage, &done));
-  memcpy(stage, host, bytes);
-  HM_TRY(queue_upload(device, stage, bytes, hm_context.compute));
-  return record(done, hm_context.compute);
+  for (size_t at = 0; at < bytes; at += r->stage_bytes) {
+    stage s;
+    HM_TRY(next_stage(r, &s));
+    hm_host_copy(s.data, (const char *)host + at, next_bytes(r, bytes - at));
+    HM_TRY(queue_upload((char *)device + at, s.data, next_bytes(r, bytes - at), hm_context.compute));
+    HM_TRY(record((hipEvent_t)s.done, hm_context.compute));
+  }
+  return HM_OK;
 }
 
 static uint64_t nanoseconds(void)
@@ -72,17 +96,36 @@ static uint64_t nanoseconds(void)
   return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
 
+static hm_status download_to_stage(ring *r, const char *device, size_t left, stage *s)
+{
+  HM_TRY(next_stage(r, s));
+  HM_TRY(queue_download(s->data, device, next_bytes(r, left), hm_context.compute));
+  return record((hipEvent_t)s->done, hm_context.compute);
+}
+
+/* The next stage crosses the bus while this one is copied out. */
+static hm_status download_through(ring *r, char *host, const char *device, size_t bytes)
+{
+  stage next;
+  HM_TRY(download_to_stage(r, device, bytes, &next));
+  for (size_t at = 0, after = r->stage_bytes; at < bytes; at = after, after += r->stage_bytes) {
+    const stage s = next;
+    if (after < bytes) HM_TRY(download_to_stage(r, device + after, bytes - after, &next));
+    HM_TRY(hm_event_wait(s.done));
+    hm_host_copy(host + at, s.data, next_bytes(r, bytes - at));
+  }
+  return HM_OK;
+}
+
 hm_status hm_download(void *host, const void *device, size_t bytes)
 {
-  char *stage = NULL;
-  hipEvent_t unused;
-  if (!bytes) return HM_OK;
-  HM_TRY(bytes <= STAGE_BYTES ? next_stage(&stage, &unused) : hm_synchronize()); /* so that only the copy is timed */
+  ring *r = ring_for(bytes);
+  if (r == &small) return bytes ? download_through(r, host, device, bytes) : HM_OK;
+  HM_TRY(hm_synchronize()); /* so that only the copy is timed */
   const uint64_t start = nanoseconds();
-  HM_TRY(queue_download(stage ? stage : host, device, bytes, hm_context.compute));
+  HM_TRY(r ? download_through(r, host, device, bytes) : queue_download(host, device, bytes, hm_context.compute));
   HM_TRY(hm_synchronize());
-  if (!stage) hm_context.counters.download_nanoseconds += nanoseconds() - start;
-  if (stage) memcpy(host, stage, bytes);
+  hm_context.counters.download_nanoseconds += nanoseconds() - start;
   return HM_OK;
 }
 

@@ -19,7 +19,7 @@ hm_status hm_csr_upload(const hm_pattern *pattern, hm_csr *csr)
   return status;
 }
 
-static hm_status download_indices(hm_index *host, const int32_t *device, size_t count)
+hm_status hm_download_indices(hm_index *host, const int32_t *device, size_t count)
 {
   int32_t *narrow;
   if (!HM_INDEX64) return hm_download(host, device, count * sizeof *device);
@@ -33,8 +33,8 @@ static hm_status download_indices(hm_index *host, const int32_t *device, size_t 
 hm_status hm_csr_download(const hm_csr *csr, hm_derived_pattern *pattern)
 {
   HM_TRY(hm_derived_create(csr->rows, csr->columns, csr->entries, pattern));
-  hm_status status = download_indices(pattern->start, csr->start, (size_t)csr->rows + 1);
-  if (status == HM_OK) status = download_indices(pattern->column, csr->column, (size_t)csr->entries);
+  hm_status status = hm_download_indices(pattern->start, csr->start, (size_t)csr->rows + 1);
+  if (status == HM_OK) status = hm_download_indices(pattern->column, csr->column, (size_t)csr->entries);
   if (status != HM_OK) hm_derived_free(pattern);
   return status;
 }

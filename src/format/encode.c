@@ -189,6 +189,9 @@ hm_status hm_encode_slice(hm_encoder *encoder, const hm_row *rows, int count, hm
 
 static hm_encoding segment_encoding(const hm_index *column, int32_t length)
 {
+  int descends = 0; /* AIJ's own multiply accepts a user's unsorted arrays */
+  for (int32_t k = 1; k < length; k++) descends |= column[k] <= column[k - 1];
+  if (descends) return HM_FULL;
   if (column[length - 1] - column[0] == length - 1) return HM_DIAGONALS;
   for (int32_t k = 0; k < length; k += HM_SEGMENT_GROUP) {
     const int32_t last = (k + HM_SEGMENT_GROUP < length ? k + HM_SEGMENT_GROUP : length) - 1;

@@ -1,174 +1,130 @@
-/* Rows are taken a window at a time. Each window is laid out as it is, or sorted by length if that saves bytes. */
-#include "pack.h"
+/* A large pattern is cut into ranges of rows, which the host threads pack side by side and then join. The cuts
+   depend on the pattern alone, so any number of threads gives the same layout. */
+#include "pack_rows.h"
+#include "workers.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-  VALUE_BYTES = sizeof(hm_scalar),
-  ENTRY_BYTES = VALUE_BYTES + 3, /* with an index between the narrow and the full */
-  /* What a sorted row costs: its place in the map, and about as much again for scattering y and the gathers. */
-  SORTED_ROW_BYTES = 5,
-  /* What a short row costs as a segment: the descriptor, and a wavefront that is mostly idle. */
-  SEGMENT_BYTES = 96,
-  SEGMENT_ALIGNMENT = 32 / VALUE_BYTES,
-  RADIX_BITS = 8,
-};
+enum { ENTRIES_PER_PART = 1 << 19, MOST_PARTS = 32 };
+
+typedef struct {
+  hm_row_range range;
+  hm_packed packed;
+  hm_sell_totals totals;
+  hm_packed before; /* the sizes of all earlier parts */
+} part;
 
 typedef struct {
   const hm_pattern *a;
   const hm_sell_choice *choice;
-  hm_packed *out;
-  hm_sell_totals *totals;
-  hm_row *window, *sorted, *spare;
-} packer;
+  hm_packed *whole;
+  int count;
+  part parts[MOST_PARTS];
+} division;
 
-static hm_status add_long_row(packer *p, const hm_row *row)
+/* Parts of about equal entries, and of whole windows. */
+static void divide(division *d, const hm_index *begin, const hm_index *end)
 {
-  hm_packed *out = p->out;
-  const int64_t parts = ((int64_t)row->length + p->choice->segment_length - 1) / p->choice->segment_length;
-  const int64_t each = ((row->length + parts - 1) / parts + HM_SEGMENT_GROUP - 1) / HM_SEGMENT_GROUP * HM_SEGMENT_GROUP;
-  const int32_t first_part = (int32_t)out->segment_count, used_parts = (int32_t)((row->length + each - 1) / each);
-  HM_TRY(hm_grow(&out->segments, &out->segment_capacity, out->segment_count + (size_t)parts, sizeof *out->segments));
-  for (int64_t done = 0; done < row->length; done += each) {
-    hm_segment *segment = out->segments + out->segment_count++;
-    *segment = (hm_segment){.value = (uint32_t)out->segment_values,
-                            .length = (int32_t)(row->length - done < each ? row->length - done : each),
-                            .row = row->row,
-                            .first_part = first_part,
-                            .parts = used_parts,
-                            .source = (int32_t)(row->column + done - p->a->column)};
-    HM_TRY(hm_encode_segment(&out->encoder, row->column + done, segment));
-    out->segment_values += ((uint64_t)segment->length + SEGMENT_ALIGNMENT - 1) / SEGMENT_ALIGNMENT * SEGMENT_ALIGNMENT;
+  const hm_pattern *a = d->a;
+  const int64_t entries = hm_entries(a), window = hm_window_rows(d->choice);
+  const int64_t wanted = entries / ENTRIES_PER_PART < MOST_PARTS ? entries / ENTRIES_PER_PART + 1 : MOST_PARTS;
+  hm_index first = 0;
+  for (int64_t i = 1; i <= wanted; i++) {
+    const hm_index even = hm_find_column(a->start, 0, a->rows, (hm_index)(entries * i / wanted));
+    const hm_index cut = i < wanted ? (hm_index)(even / window * window) : a->rows;
+    if (cut == first && i < wanted) continue;
+    d->parts[d->count++] =
+        (part){.range = {first, cut, begin, end}, .packed.skips_empty_rows = d->whole->skips_empty_rows};
+    first = cut;
   }
-  p->totals->long_rows++;
+}
+
+static hm_status pack_part(void *context, int i)
+{
+  division *d = context;
+  part mine = d->parts[i]; /* neighbouring parts share cache lines */
+  const hm_status status = hm_pack_rows(d->a, &mine.range, d->choice, &mine.packed, &mine.totals);
+  d->parts[i] = mine;
+  return status;
+}
+
+static hm_status join_part(void *context, int i)
+{
+  division *d = context;
+  hm_packed *from = &d->parts[i].packed;
+  const hm_packed *before = &d->parts[i].before;
+  const size_t words_before = before->encoder.pool.used;
+  for (size_t s = 0; s < from->slice_count; s++) {
+    hm_slice *slice = d->whole->slices + before->slice_count + s;
+    *slice = from->slices[s];
+    slice->first_column += (uint32_t)before->slice_columns;
+    slice->index += (uint32_t)words_before;
+  }
+  for (size_t s = 0; s < from->segment_count; s++) {
+    hm_segment *segment = d->whole->segments + before->segment_count + s;
+    *segment = from->segments[s];
+    segment->value += (uint32_t)before->segment_values;
+    segment->index += (uint32_t)words_before;
+    segment->first_part += (int32_t)before->segment_count;
+  }
+  const hm_index_pool *pool = &from->encoder.pool;
+  if (pool->used) memcpy(d->whole->encoder.pool.word + words_before, pool->word, pool->used * sizeof *pool->word);
+  hm_packed_free(from);
   return HM_OK;
 }
 
-static hm_status add_slices(packer *p, const hm_row *rows, int count, bool sorted)
+static hm_status join(division *d)
 {
-  hm_packed *out = p->out;
-  hm_sell_totals *totals = p->totals;
-  const int height = p->choice->height;
-  HM_TRY(hm_grow(&out->slices, &out->slice_capacity, out->slice_count + (size_t)(count / height) + 1,
-                 sizeof *out->slices));
-  for (int first = 0; first < count; first += height) {
-    hm_slice *slice = out->slices + out->slice_count++;
-    HM_TRY(hm_encode_slice(&out->encoder, rows + first, count - first < height ? count - first : height, slice));
-    const int64_t width = slice->shape >> HM_SHAPE_WIDTH_SHIFT;
-    slice->first_column = (uint32_t)out->slice_columns;
-    out->slice_columns += (uint64_t)width;
-    totals->slices_by_encoding[slice->shape & HM_SHAPE_ENCODING]++;
-    totals->shared_slices += (slice->shape & HM_SHAPE_SHARED) != 0;
-    totals->sorted_slices += sorted;
-    totals->squared_slice_columns += (double)(width * width);
-    if (width > totals->widest_slice) totals->widest_slice = width;
+  hm_packed *whole = d->whole;
+  for (part *p = d->parts; p < d->parts + d->count; p++) {
+    p->before = *whole;
+    whole->slice_count += p->packed.slice_count;
+    whole->segment_count += p->packed.segment_count;
+    whole->slice_columns += p->packed.slice_columns;
+    whole->segment_values += p->packed.segment_values;
+    whole->encoder.pool.used += p->packed.encoder.pool.used;
   }
-  return HM_OK;
+  if (whole->slice_columns > UINT32_MAX || whole->segment_values > UINT32_MAX || whole->encoder.pool.used > UINT32_MAX)
+    return hm_fail(HM_ERROR_TOO_LARGE, "The SELL layout needs offsets past 2^32 on one rank; use more ranks");
+  HM_TRY(HM_HOST_NEW(whole->slice_count, &whole->slices));
+  HM_TRY(HM_HOST_NEW(whole->segment_count, &whole->segments));
+  HM_TRY(HM_HOST_NEW(whole->encoder.pool.used, &whole->encoder.pool.word));
+  return hm_share_pieces(d->count, join_part, d);
 }
 
-/* Longest first. The sort is stable, so the rows of one node stay together. */
-static const hm_row *sort_window(packer *p, int count, int32_t longest)
+static void add_totals(const division *d, hm_sell_totals *totals)
 {
-  const hm_row *from = p->window;
-  for (int shift = 0; longest >> shift; shift += RADIX_BITS) {
-    hm_row *to = from == p->sorted ? p->spare : p->sorted;
-    int place[(1 << RADIX_BITS) + 1] = {0};
-    for (int r = 0; r < count; r++) place[((longest - from[r].length) >> shift & ((1 << RADIX_BITS) - 1)) + 1]++;
-    for (int digit = 1; digit < 1 << RADIX_BITS; digit++) place[digit] += place[digit - 1];
-    for (int r = 0; r < count; r++)
-      to[place[(longest - from[r].length) >> shift & ((1 << RADIX_BITS) - 1)]++] = from[r];
-    from = to;
+  const hm_packed *whole = d->whole;
+  for (const part *p = d->parts; p < d->parts + d->count; p++) {
+    for (int e = HM_DIAGONALS; e <= HM_FULL; e++) totals->slices_by_encoding[e] += p->totals.slices_by_encoding[e];
+    totals->shared_slices += p->totals.shared_slices;
+    totals->sorted_slices += p->totals.sorted_slices;
+    totals->long_rows += p->totals.long_rows;
+    totals->squared_slice_columns += p->totals.squared_slice_columns;
+    if (p->totals.widest_slice > totals->widest_slice) totals->widest_slice = p->totals.widest_slice;
   }
-  return from;
-}
-
-/* The bytes of sorted rows, when the best number of the longest are split off. */
-static int64_t sorted_bytes(const packer *p, const hm_row *rows, int count, int *split_off)
-{
-  const int height = p->choice->height;
-  const int candidates = p->choice->long_row == HM_MAX_WIDTH ? 1 : height < count ? height : count + 1;
-  int64_t least = INT64_MAX, segments = 0;
-  for (int skipped = 0; skipped < candidates; skipped++) {
-    if (skipped) segments += SEGMENT_BYTES + (int64_t)rows[skipped - 1].length * ENTRY_BYTES;
-    int64_t bytes = segments;
-    for (int r = skipped; r < count; r += height) bytes += (int64_t)rows[r].length * height * ENTRY_BYTES;
-    if (bytes >= least) continue;
-    least = bytes;
-    *split_off = skipped;
-  }
-  return least;
-}
-
-static hm_status add_window(packer *p, int count)
-{
-  const int height = p->choice->height;
-  int64_t entries = 0, slots = 0;
-  int32_t longest = 0;
-  for (int first = 0; first < count; first += height) {
-    int32_t width = 0;
-    for (int r = first; r < first + height && r < count; r++) {
-      entries += p->window[r].length;
-      width = p->window[r].length > width ? p->window[r].length : width;
-    }
-    slots += (int64_t)width * height;
-    longest = width > longest ? width : longest;
-  }
-  const int64_t sorting = (int64_t)count * SORTED_ROW_BYTES;
-  if (p->choice->sort_window == 1 || slots * ENTRY_BYTES <= entries * ENTRY_BYTES + sorting)
-    return add_slices(p, p->window, count, false);
-
-  bool diagonals;
-  int split_off = 0;
-  HM_TRY(hm_has_diagonals(&p->out->encoder, p->window, count < height ? count : height, &diagonals));
-  const hm_row *sorted = sort_window(p, count, longest);
-  if (slots * (diagonals ? VALUE_BYTES : ENTRY_BYTES) <= sorted_bytes(p, sorted, count, &split_off) + sorting)
-    return add_slices(p, p->window, count, false);
-  for (int r = 0; r < split_off; r++) HM_TRY(add_long_row(p, sorted + r));
-  return add_slices(p, sorted + split_off, count - split_off, true);
-}
-
-static hm_status add_rows(packer *p, const hm_index *begin, const hm_index *end, int window_rows)
-{
-  int count = 0;
-  for (hm_index i = 0; i < p->a->rows; i++) {
-    const hm_row row = {p->a->column ? p->a->column + begin[i] : NULL, (int32_t)i, (int32_t)(end[i] - begin[i])};
-    if (row.length > p->choice->long_row) HM_TRY(add_long_row(p, &row));
-    if (row.length > p->choice->long_row || (!row.length && p->out->skips_empty_rows)) continue;
-    if (count == window_rows || (count && row.row - p->window[0].row >= HM_NO_OFFSET)) {
-      HM_TRY(add_window(p, count));
-      count = 0;
-    }
-    p->window[count++] = row;
-  }
-  return count ? add_window(p, count) : HM_OK;
+  totals->slices += (int64_t)whole->slice_count;
+  totals->segments += (int64_t)whole->segment_count;
+  totals->slice_columns += (int64_t)whole->slice_columns;
+  totals->stored_values += (int64_t)(whole->slice_columns * (uint64_t)d->choice->height + whole->segment_values);
+  totals->index_words += (int64_t)whole->encoder.pool.used;
 }
 
 hm_status hm_pack(const hm_pattern *a, const hm_index *begin, const hm_index *end, const hm_sell_choice *choice,
                   bool only_adds, hm_packed *packed, hm_sell_totals *totals)
 {
-  const int height = choice->height, window_rows = (choice->sort_window + height - 1) / height * height;
+  division d = {.a = a, .choice = choice, .whole = packed};
   int64_t empty = 0;
   for (hm_index i = 0; i < a->rows; i++) empty += begin[i] == end[i];
   /* Skipping costs a row map, and unless the multiply only adds, a pass that clears y. */
-  *packed = (hm_packed){.skips_empty_rows = only_adds ? 4 * empty > a->rows : 4 * empty > 3 * (int64_t)a->rows,
-                        .encoder.height = height};
-  packer p = {a, choice, packed, totals, NULL, NULL, NULL};
-  HM_TRY(hm_pool_create((size_t)(a->rows / height), &packed->encoder.pool));
-  HM_TRY(HM_HOST_NEW(3 * window_rows, &p.window));
-  p.sorted = p.window + window_rows;
-  p.spare = p.sorted + window_rows;
-  const hm_status status = add_rows(&p, begin, end, window_rows);
-  free(p.window);
-  HM_TRY(status);
-  if (packed->slice_columns > UINT32_MAX || packed->segment_values > UINT32_MAX)
-    return hm_fail(HM_ERROR_TOO_LARGE, "The SELL layout needs offsets past 2^32 on one rank; use more ranks");
-  totals->slices += (int64_t)packed->slice_count;
-  totals->segments += (int64_t)packed->segment_count;
-  totals->slice_columns += (int64_t)packed->slice_columns;
-  totals->stored_values += (int64_t)(packed->slice_columns * (uint64_t)height + packed->segment_values);
-  totals->index_words += (int64_t)packed->encoder.pool.used;
-  return HM_OK;
+  *packed = (hm_packed){.skips_empty_rows = only_adds ? 4 * empty > a->rows : 4 * empty > 3 * (int64_t)a->rows};
+  divide(&d, begin, end);
+  hm_status status = hm_share_pieces(d.count, pack_part, &d);
+  if (status == HM_OK) status = join(&d);
+  if (status == HM_OK) add_totals(&d, totals);
+  for (int i = 0; i < d.count; i++) hm_packed_free(&d.parts[i].packed);
+  return status;
 }
 
 void hm_packed_free(hm_packed *packed)

@@ -1,5 +1,7 @@
 #include "pattern.h"
 
+#include "workers.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,19 +55,56 @@ static inline void append(hm_derived_pattern *d, hm_index row, hm_index column, 
   d->source[place] = (int32_t)source;
 }
 
+/* Each band of columns is sorted into its own rows of the transpose, by one thread that reads the whole pattern. */
+typedef struct {
+  const hm_pattern *a;
+  const hm_index *order;
+  const int32_t *source;
+  hm_derived_pattern *t;
+  int bands;
+} transposition;
+
+enum { ENTRIES_PER_BAND = 1 << 17 };
+
+static hm_index band_start(const transposition *job, int band)
+{
+  return (hm_index)((int64_t)job->a->columns * band / job->bands);
+}
+
+static hm_status count_band(void *context, int band)
+{
+  const transposition *job = context;
+  const hm_index *column = job->a->column, entries = hm_entries(job->a);
+  const hm_index low = band_start(job, band), high = band_start(job, band + 1);
+  hm_index *length = job->t->start + 1;
+  for (hm_index p = 0; p < entries; p++)
+    if (column[p] >= low && column[p] < high) length[column[p]]++;
+  return HM_OK;
+}
+
+static hm_status fill_band(void *context, int band)
+{
+  const transposition job = *(transposition *)context;
+  const hm_pattern a = *job.a;
+  const hm_index low = band_start(&job, band), high = band_start(&job, band + 1);
+  for (hm_index i = 0; i < a.rows; i++) {
+    const hm_index row = job.order ? job.order[i] : i, end = a.start[row + 1];
+    for (hm_index p = a.start[row]; p < end; p++)
+      if (a.column[p] >= low && a.column[p] < high) append(job.t, a.column[p], i, job.source ? job.source[p] : p);
+  }
+  return HM_OK;
+}
+
 /* The transpose with its columns renumbered: doing this twice permutes both sides and leaves the rows sorted. */
 static hm_status transpose_in_order(const hm_pattern *a, const hm_index *order, const int32_t *source,
                                     hm_derived_pattern *t)
 {
-  const hm_index entries = hm_entries(a);
-  HM_TRY(hm_derived_create(a->columns, a->rows, entries, t));
-  for (hm_index p = 0; p < entries; p++) t->start[a->column[p] + 1]++;
+  HM_TRY(hm_derived_create(a->columns, a->rows, hm_entries(a), t));
+  const int worthwhile = (int)(hm_entries(a) / ENTRIES_PER_BAND) + 1;
+  transposition job = {a, order, source, t, worthwhile < hm_workers() ? worthwhile : hm_workers()};
+  HM_TRY(hm_share_pieces(job.bands, count_band, &job));
   open_rows(t);
-  for (hm_index i = 0; i < a->rows; i++) {
-    const hm_index row = order ? order[i] : i;
-    for (hm_index p = a->start[row]; p < a->start[row + 1]; p++) append(t, a->column[p], i, source ? source[p] : p);
-  }
-  return HM_OK;
+  return hm_share_pieces(job.bands, fill_band, &job);
 }
 
 hm_status hm_transpose(const hm_pattern *a, hm_derived_pattern *transposed)

@@ -103,6 +103,11 @@ PetscErrorCode HmValues(Mat block, HmAccess access, HmScratch *scratch, PetscSca
 /* Brings the values to the host and into the mirror. */
 PetscErrorCode HmValuesWritten(Mat block, const PetscScalar *values);
 
+/* host_loops.c */
+PetscErrorCode HmUploadDiagonal(Mat block, PetscScalar *device);
+/* Collective. Y += factor X, unless X has an entry that Y lacks. */
+PetscErrorCode HmMatAddSubset(Mat Y, PetscScalar factor, Mat X, PetscBool *added);
+
 /* multiply.c */
 typedef enum { HM_WHOLE, HM_OFF_DIAGONAL_ONLY } HmPart;
 /* Collective even with an `error`, which it returns. The off-diagonal part alone only adds to y. */

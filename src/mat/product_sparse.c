@@ -4,6 +4,7 @@
 #include "operand.h"
 #include "product.h"
 #include "spgemm.h"
+#include "workers.h"
 
 typedef struct {
   int operand; /* A, B or C */
@@ -152,8 +153,8 @@ static PetscErrorCode Numeric(Mat C)
 
 typedef struct {
   Plan *plan;
-  hm_derived_pattern result;
-  PetscInt *columns; /* in parallel, the global number of each of the result's columns */
+  hm_derived_pattern result; /* in parallel */
+  PetscInt *columns;         /* in parallel, the global number of each of the result's columns */
 } Symbolic;
 
 static PetscErrorCode MultiplyPatterns(PETSC_UNUSED Mat C, void *context)
@@ -173,24 +174,39 @@ static PetscErrorCode MultiplyPatterns(PETSC_UNUSED Mat C, void *context)
     HmCall(hm_spgemm_count_terms(&plan->factor[i].csr, RightOf(plan, i), &terms));
     plan->flops += 2.0 * (double)terms;
   }
-  HmCall(hm_csr_download(plan->partial, &symbolic->result));
+  if (HmMatIsParallel(plan->mat[0])) HmCall(hm_csr_download(plan->partial, &symbolic->result));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FillSequential(Mat C, const hm_pattern *c)
+static PetscErrorCode Preallocate(Mat C, const hm_csr *c)
 {
   PetscInt *lengths;
   PetscFunctionBegin;
-  PetscCall(PetscMalloc1(c->rows, &lengths));
-  for (PetscInt i = 0; i < c->rows; i++) lengths[i] = c->start[i + 1] - c->start[i];
-  PetscCall(MatSeqAIJSetPreallocation(C, 0, lengths));
-  PetscCall(MatSetOption(C, MAT_SORTED_FULL, PETSC_TRUE)); /* each row is then one copy */
-  for (PetscInt i = 0; i < c->rows; i++)
-    if (lengths[i])
-      PetscCall(
-          C->ops->setvalues(C, 1, &i, lengths[i], (const PetscInt *)c->column + c->start[i], NULL, INSERT_VALUES));
-  PetscCall(MatSetOption(C, MAT_SORTED_FULL, PETSC_FALSE));
+  PetscCall(PetscMalloc1(c->rows + 1, &lengths));
+  PetscErrorCode error = HmError(hm_download_indices((hm_index *)lengths, c->start, (size_t)c->rows + 1));
+  for (PetscInt i = 0; !error && i < c->rows; i++) lengths[i] = lengths[i + 1] - lengths[i];
+  if (!error) error = MatSeqAIJSetPreallocation(C, 0, lengths);
   PetscCall(PetscFree(lengths));
+  PetscFunctionReturn(error);
+}
+
+/* The columns go straight into the array that AIJ has allocated for them. */
+static PetscErrorCode FillSequential(Mat C, const hm_csr *c)
+{
+  const size_t entries = (size_t)c->entries;
+  PetscScalar *values;
+  hm_pattern room;
+  PetscFunctionBegin;
+  PetscCall(Preallocate(C, c));
+  PetscCall(HmHostPattern(C, &room));
+  hm_index *columns = (hm_index *)room.column;
+  hm_prefer_large_pages(columns, entries * sizeof *columns);
+  HmCall(hm_download_indices(columns, c->column, entries));
+  if (entries) PetscCall(MatSeqAIJSetColumnIndices(C, (PetscInt *)columns)); /* which marks the rows as full */
+  PetscCall(MatSeqAIJGetArray(C, &values));
+  hm_prefer_large_pages(values, entries * sizeof *values);
+  if (values) hm_host_zero(values, entries * sizeof *values);
+  PetscCall(MatSeqAIJRestoreArray(C, &values));
   PetscCall(MatAssemblyBegin(C, MAT_FINAL_ASSEMBLY));
   PetscCall(MatAssemblyEnd(C, MAT_FINAL_ASSEMBLY));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -233,7 +249,7 @@ static PetscErrorCode CreateResult(Mat C, const Symbolic *symbolic)
   PetscCall(HmMatAdoptLike(C, HmProductModel(product)));
   PetscCall(HmSettingsOf(C, &settings));
   settings->ignores_remote = PETSC_FALSE;
-  PetscCall(HmMatIsParallel(C) ? FillParallel(C, symbolic) : FillSequential(C, &symbolic->result.pattern));
+  PetscCall(HmMatIsParallel(C) ? FillParallel(C, symbolic) : FillSequential(C, symbolic->plan->partial));
   PetscCall(MatSetOption(C, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE)); /* as in PETSc's own results */
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -257,6 +273,7 @@ PetscErrorCode HmSparseProductSymbolic(Mat C)
   PetscErrorCode error = Gather(C, symbolic.plan);
   if (!error) error = HmProductTry(C, MultiplyPatterns, &symbolic, &fits);
   if (!error && fits) error = CreateResult(C, &symbolic);
+  C->ops->productsymbolic = HmSparseProductSymbolic; /* setting the type cleared it, and a retry needs it */
   hm_derived_free(&symbolic.result);
   PetscCall(PetscFree(symbolic.columns));
   if (error || !fits) {
@@ -267,7 +284,6 @@ PetscErrorCode HmSparseProductSymbolic(Mat C)
   }
   C->product->data = symbolic.plan;
   C->product->destroy = DestroyProductData;
-  C->ops->productsymbolic = HmSparseProductSymbolic;
   C->ops->productnumeric = Numeric;
   HmCount(HM_COUNT_PRODUCT_SYMBOLIC);
   PetscFunctionReturn(PETSC_SUCCESS);

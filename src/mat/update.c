@@ -182,7 +182,9 @@ static PetscErrorCode AXPY(Mat Y, PetscScalar factor, Mat X, MatStructure struct
   HmMirror *mirror;
   PetscFunctionBegin;
   if (structure != SAME_NONZERO_PATTERN) {
-    PetscCall(HmMatParent(Y)->axpy(Y, factor, X, structure));
+    PetscBool added = PETSC_FALSE;
+    if (structure == SUBSET_NONZERO_PATTERN) PetscCall(HmMatAddSubset(Y, factor, X, &added));
+    if (!added) PetscCall(HmMatParent(Y)->axpy(Y, factor, X, structure));
     PetscFunctionReturn(HmMatForget(Y, HM_NEW_VALUES));
   }
   PetscCall(HmMatNotice(X, NULL, NULL));
@@ -200,9 +202,12 @@ static PetscErrorCode GetDiagonal(Mat A, Vec v)
   PetscScalar *out;
   PetscFunctionBegin;
   PetscCall(HmMatNotice(A, NULL, NULL));
-  if (A->factortype || !HmVecOnDevice(v) || v->map->n != A->rmap->n ||
-      !hm_storage_exists(&((HmMatState *)A->spptr)->mirror.plain))
+  if (HmMatIsParallel(A) || A->factortype || !HmVecOnDevice(v) || v->map->n != A->rmap->n)
     PetscFunctionReturn(HmMatParent(A)->getdiagonal(A, v));
+  if (!hm_storage_exists(&((HmMatState *)A->spptr)->mirror.plain)) {
+    PetscCall(HmOpen(&operands, v, HM_WRITE, &out));
+    PetscFunctionReturn(HmClose(&operands, HmUploadDiagonal(A, out)));
+  }
   PetscCall(HmMirrorGet(A, HM_MULTIPLY, &storage));
   PetscCall(HmOpen(&operands, v, HM_WRITE, &out));
   hm_status status = hm_set_bytes(out, 0, (size_t)v->map->n * sizeof *out);

@@ -2,6 +2,7 @@
 
 #include "counters.h"
 #include "runtime.h"
+#include "workers.h"
 
 #define Print(...) PetscCall(viewer ? PetscViewerASCIIPrintf(viewer, __VA_ARGS__) : PetscPrintf(comm, __VA_ARGS__))
 
@@ -59,6 +60,7 @@ PetscErrorCode HmReport(MPI_Comm comm, PetscViewer viewer)
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, counts, HM_COUNTERS, MPIU_INT64, MPI_SUM, comm));
   Print("backend: %s\n", hm_backend_name());
   Print("device: %s\n", hm_device() ? hm_device()->name : "not used");
+  Print("host threads on rank 0: %d\n", hm_workers());
   for (int c = 0; c < HM_COUNTERS; c++) Print("%s: %lld\n", HmCounterNames[c], (long long)counts[c]);
   PetscCall(ReportEnergy(comm, viewer));
   PetscCall(ReportTrips(comm, viewer));

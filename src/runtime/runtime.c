@@ -1,6 +1,12 @@
 #include "runtime.h"
 
+#include "placement.h"
+#include "workers.h"
+
 #include <petsctime.h>
+
+/* About the cores that a cluster node has for each GPU. */
+enum { MOST_DEFAULT_THREADS = 8 };
 
 PetscLogEvent HM_Upload, HM_Download, HM_SetUp, HM_Halo;
 
@@ -35,23 +41,12 @@ PetscErrorCode HmAgree(MPI_Comm comm, PetscErrorCode error)
   return error || !failed ? error : HmOtherRankFailed();
 }
 
-/* Asking MPI would be collective, and a program may load the library on some ranks only. So the launcher's word is
-   taken, and failing that the rank in the world, which gives the same devices when ranks fill the nodes in order. */
-static PetscErrorCode FindLocalRank(int *local_rank)
-{
-  static const char *const names[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",    "MV2_COMM_WORLD_LOCAL_RANK",
-                                      "PALS_LOCAL_RANKID",          "FLUX_TASK_LOCAL_ID", "SLURM_LOCALID"};
-  const char *value = NULL;
-  PetscFunctionBegin;
-  for (size_t i = 0; !value && i < PETSC_STATIC_ARRAY_LENGTH(names); i++) value = getenv(names[i]);
-  if (value) *local_rank = (int)strtol(value, NULL, 10);
-  else PetscCallMPI(MPI_Comm_rank(PETSC_COMM_WORLD, local_rank));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode ReadOptions(void)
 {
+  PetscInt threads;
   PetscFunctionBegin;
+  PetscCall(HmSpareCores(&threads));
+  threads = PetscMin(threads, MOST_DEFAULT_THREADS);
   runtime.select = PETSC_DECIDE;
   runtime.wavefront = 64;
   runtime.pool = PETSC_TRUE;
@@ -63,12 +58,17 @@ static PetscErrorCode ReadOptions(void)
                             runtime.wavefront, &runtime.wavefront, NULL));
   PetscCall(
       PetscOptionsBool("-hipmat_pool", "Keep freed device memory for reuse", NULL, runtime.pool, &runtime.pool, NULL));
+  PetscCall(
+      PetscOptionsInt("-hipmat_threads", "Host threads for set-up and large copies", NULL, threads, &threads, NULL));
   PetscCall(PetscOptionsName("-hipmat_view", "Report the device, its counters and the host fallbacks at the end",
                              "HipmatView", &runtime.measure_energy));
   PetscOptionsEnd();
   PetscCall(PetscOptionsGetBool(NULL, NULL, "-log_view_gpu_time", &runtime.true_times, NULL));
   PetscCheck(runtime.wavefront == 32 || runtime.wavefront == 64, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "-hipmat_emu_wavefront %" PetscInt_FMT " is not legal: use 32 or 64", runtime.wavefront);
+  PetscCheck(threads >= 1 && threads <= HM_MOST_WORKERS, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "-hipmat_threads %" PetscInt_FMT " is not legal: use 1 to %d", threads, HM_MOST_WORKERS);
+  hm_set_workers((int)threads);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -77,7 +77,7 @@ PetscErrorCode HmRuntimeInitialize(void)
   PetscClassId class_id;
   PetscFunctionBegin;
   PetscCall(ReadOptions());
-  PetscCall(FindLocalRank(&runtime.local_rank));
+  PetscCall(HmLocalRank(&runtime.local_rank));
   PetscCall(PetscClassIdRegister("hipmat", &class_id));
   PetscCall(PetscLogEventRegister("HipmatUpload", class_id, &HM_Upload));
   PetscCall(PetscLogEventRegister("HipmatDownload", class_id, &HM_Download));
@@ -90,6 +90,7 @@ PetscErrorCode HmRuntimeFinalize(void)
 {
   PetscFunctionBegin;
   memset(&runtime, 0, sizeof runtime);
+  hm_set_workers(1);
   HmCall(hm_device_stop());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

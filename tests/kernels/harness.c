@@ -117,6 +117,7 @@ int main(int argc, char **argv)
     {"spgemm", test_spgemm},
     {"factors", test_factors},
     {"vector", test_vector},
+    {"threads", test_threads},
 #if HM_BACKEND_EMU
     {"emulator", test_emulator},
 #endif

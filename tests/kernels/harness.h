@@ -45,4 +45,5 @@ void test_limits(void);
 void test_spgemm(void);
 void test_factors(void);
 void test_vector(void);
+void test_threads(void);
 void test_emulator(void);

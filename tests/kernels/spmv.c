@@ -162,6 +162,21 @@ static matrix distant_rows(void)
   return finish_matrix("distant rows", 2 * HM_NO_OFFSET + 1, 50);
 }
 
+/* Swaps entries in each row but leaves its ends, from which a run of columns might be inferred. */
+static matrix unsorted(matrix a)
+{
+  hm_index *column = (hm_index *)a.pattern.column;
+  FOR_EACH_ENTRY(&a, i, p)
+  {
+    const hm_index first = a.pattern.start[i] + 1;
+    if (p <= first || p + 1 == a.pattern.start[i + 1]) continue;
+    const hm_index other = first + below((int)(p - first)), moved = column[p];
+    column[p] = column[other];
+    column[other] = moved;
+  }
+  return a;
+}
+
 void test_spmv_options(void)
 {
   unsigned segment_encodings = 0;
@@ -176,6 +191,9 @@ void test_spmv_options(void)
     check_segment_encodings(&p.a, &segment_encodings);
     check_request(&p, (hm_sell_request){0});
     for (int trial = 0; trial < 16; trial++) check_request(&p, random_request());
+    drop(&p);
+    p = pose(unsorted(awkward_shape(i)));
+    for (int trial = 0; trial < 3; trial++) check_request(&p, trial ? random_request() : (hm_sell_request){0});
     drop(&p);
   }
   CHECK(segment_encodings == (1U << HM_DIAGONALS | 1U << HM_OFFSETS | 1U << HM_FULL));

@@ -3,6 +3,8 @@
 #include "harness.h"
 #include "route_plan.h"
 
+#include <time.h>
+
 /* Operand j starts j entries into one array, so every alignment occurs. */
 typedef struct {
   int n;
@@ -146,6 +148,19 @@ static void check_route(const operands *o, hm_join join)
   free(routed_on_host);
 }
 
+static void check_timer(const operands *o)
+{
+  struct timespec before, after;
+  double seconds = -1;
+  clock_gettime(CLOCK_MONOTONIC, &before);
+  OK(hm_timer_start());
+  OK(hm_vector_set(o->n, o->x, o->device_y));
+  OK(hm_timer_stop(&seconds));
+  clock_gettime(CLOCK_MONOTONIC, &after);
+  CHECK(seconds > 0 &&
+        seconds <= (double)(after.tv_sec - before.tv_sec) + 1e-9 * (double)(after.tv_nsec - before.tv_nsec));
+}
+
 void test_vector(void)
 {
   static const int sizes[] = {0, 1, 2, 63, 257, 1024, HM_BACKEND_EMU ? 9001 : 300007};
@@ -163,6 +178,7 @@ void test_vector(void)
     for (int size = 1; size <= 6; size++) check_blocks(&o, size, size % 2);
     for (int c = 0; c < LENGTH(dot_counts); c++) check_dots(&o, dot_counts[c], (c + s) % 2);
     check_reductions(&o);
+    if (n) check_timer(&o);
     for (hm_join join = HM_REPLACE; join <= HM_KEEP_SMALLER; join++) check_route(&o, join);
     OK(HM_RELEASE_ALL(&o.device_x, &o.device_y));
     free(o.x);

@@ -93,6 +93,48 @@ static PetscErrorCode AxpyRunsOnTheDevice(void)
   return DestroyPair(Y);
 }
 
+/* The second X is no subset, against the caller's word, and has entries in both blocks that Y lacks. */
+static PetscErrorCode AxpyOfASubset(void)
+{
+  for (int subset = 1; subset >= 0; subset--) {
+    Pair X, Y;
+    PetscCall(CreateRandom(40, 31, 3, 1, X));
+    PetscCall(CreateRandom(40, 31, 2, 2, Y));
+    BOTH (side) {
+      if (subset) PetscCall(MatAXPY(Y[side], 1, X[side], DIFFERENT_NONZERO_PATTERN));
+      PetscCall(MatSetOption(Y[side], MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+    }
+    PetscCall(SameMatrix(Y));
+    BOTH (side) PetscCall(MatAYPX(Y[side], Value(1, 2, 3), X[side], SUBSET_NONZERO_PATTERN));
+    BOTH (side) PetscCall(MatAXPY(Y[side], Value(2, 2, 3), X[side], SUBSET_NONZERO_PATTERN));
+    PetscCall(SameMatrix(Y));
+    PetscCall(DestroyPair(X));
+    PetscCall(DestroyPair(Y));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode DiagonalNeedsNoLayout(void)
+{
+  for (PetscInt columns = 50; columns <= 70; columns += 20) {
+    Vec d[2];
+    Pair A;
+    PetscCall(CreateRandom(setting.ranks > 1 ? columns : 70, columns, 9, 1, A));
+    PetscCall(Mark());
+    BOTH (side) {
+      PetscCall(MatCreateVecs(A[side], NULL, &d[side]));
+      PetscCall(VecSet(d[side], side == HOST ? 0 : NAN));
+      PetscCall(MatGetDiagonal(A[side], d[side]));
+    }
+    EXPECT_COUNT("layout builds", ==, 0);
+    EXPECT_COUNT("bytes to host", ==, 0);
+    PetscCall(SameVec(d[HOST], d[DEVICE], 0));
+    BOTH (side) PetscCall(VecDestroy(&d[side]));
+    PetscCall(DestroyPair(A));
+  }
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode ShiftAddsAMissingDiagonal(void)
 {
   Pair A;
@@ -150,6 +192,8 @@ const Case change_cases[] = {CASE(NoChangeIsMissed, 0),
                              CASE(NewValuesCostOneUpload, 0),
                              CASE(ZeroingMovesNothing, 0),
                              CASE(AxpyRunsOnTheDevice, 0),
+                             CASE(AxpyOfASubset, TYPES_ONLY),
+                             CASE(DiagonalNeedsNoLayout, TYPES_ONLY),
                              CASE(ShiftAddsAMissingDiagonal, TYPES_ONLY),
                              CASE(DiagonalIsReadOnTheDevice, 0),
                              CASE(NewPreallocationStartsAfresh, TYPES_ONLY),
