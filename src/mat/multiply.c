@@ -122,15 +122,23 @@ static PetscErrorCode Apply(Mat A, PetscBool transposed, Vec x, Vec addend, Vec 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Mult(Mat A, Vec x, Vec y) { return Apply(A, PETSC_FALSE, x, NULL, y, PETSC_FALSE); }
-static PetscErrorCode MultAdd(Mat A, Vec x, Vec addend, Vec y)
+/* PETSc locks x around these four and does not unlock it after an error, which would leave it read-only for good. */
+static PetscErrorCode ApplyLocked(Mat A, PetscBool transposed, Vec x, Vec addend, Vec y)
 {
-  return Apply(A, PETSC_FALSE, x, addend, y, PETSC_FALSE);
+  const PetscErrorCode error = Apply(A, transposed, x, addend, y, PETSC_FALSE);
+  PetscInt locks = 0;
+  PetscFunctionBegin;
+  if (error) PetscCall(VecLockGet(x, &locks));
+  if (locks > 0) PetscCall(VecLockReadPop(x));
+  PetscFunctionReturn(error);
 }
-static PetscErrorCode MultTranspose(Mat A, Vec x, Vec y) { return Apply(A, PETSC_TRUE, x, NULL, y, PETSC_FALSE); }
+
+static PetscErrorCode Mult(Mat A, Vec x, Vec y) { return ApplyLocked(A, PETSC_FALSE, x, NULL, y); }
+static PetscErrorCode MultAdd(Mat A, Vec x, Vec addend, Vec y) { return ApplyLocked(A, PETSC_FALSE, x, addend, y); }
+static PetscErrorCode MultTranspose(Mat A, Vec x, Vec y) { return ApplyLocked(A, PETSC_TRUE, x, NULL, y); }
 static PetscErrorCode MultTransposeAdd(Mat A, Vec x, Vec addend, Vec y)
 {
-  return Apply(A, PETSC_TRUE, x, addend, y, PETSC_FALSE);
+  return ApplyLocked(A, PETSC_TRUE, x, addend, y);
 }
 
 /* MatResidual() leaves to its op the checks that MatMult() would make. */

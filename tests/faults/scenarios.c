@@ -197,13 +197,17 @@ static PetscErrorCode Eliminate(Objects *o) { return Factor(o, PETSC_FALSE); }
 static PetscErrorCode Solve(Objects *o) { return MatSolve(o->other, o->x, o->y); }
 static PetscErrorCode SolveTransposed(Objects *o) { return MatSolveTranspose(o->other, o->x, o->y); }
 
+static PetscErrorCode GetDiagonal(Objects *o) { return MatGetDiagonal(o->A, o->y); }
+
 const Scenario Scenarios[] = {
     {"vector", "device Vec calls", .calls = {WAXPY, Dot, ReadOnHost}},
     {"norm", "device Vec calls", .calls = {Norm}},
     {"scatter", "device scatters", .prepare = PrepareScatter, .calls = {Scatter, OverwriteSource}},
-    {"multiply", "device MatMult calls", .uses_matrix = PETSC_TRUE, .calls = {Multiply, MultiplyAdd}},
+    {"multiply", "device MatMult calls", .uses_matrix = PETSC_TRUE, .calls = {Multiply, MultiplyAdd, OverwriteSource}},
     {"staged", "device MatMult calls", .uses_matrix = PETSC_TRUE, .prepare = PrepareHostVectors, .calls = {Multiply}},
-    {"transpose", "device MatMultTranspose calls", .uses_matrix = PETSC_TRUE, .calls = {MultiplyTransposed}},
+    {"transpose", "device MatMultTranspose calls", .uses_matrix = PETSC_TRUE,
+     .calls = {MultiplyTransposed, OverwriteSource}},
+    {"diagonal", "bytes to device", .uses_matrix = PETSC_TRUE, .calls = {GetDiagonal}},
     {"coo", "device COO assemblies", .uses_matrix = PETSC_TRUE, .changes_matrix = PETSC_TRUE,
      .prepare = PrepareCOOValues, .calls = {SetValuesCOO, Multiply}},
     {"ab", "device products", .uses_matrix = PETSC_TRUE, .prepare = PrepareAB,
