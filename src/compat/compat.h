@@ -111,6 +111,12 @@ PetscErrorCode HmAttach(PetscObject object, const char name[], void *data, Petsc
 PetscErrorCode HmAttached(PetscObject object, const char name[], void *data);
 PetscErrorCode HmShareAttachment(PetscObject from, const char name[], PetscObject to);
 
+/* Calls these as any object is made or destroyed; NULL ends that. A PETSc without logging cannot, and a program that
+   takes the hooks for its own logging displaces ours. */
+typedef PetscErrorCode (*HmObjectHook)(PetscObject);
+void HmSetObjectHooks(HmObjectHook created, HmObjectHook destroyed);
+PetscBool HmObjectHooksHold(void);
+
 /* Whether the PETSc in this process is the one that hipmat was compiled for; if not, `message` names both.
    It is safe to call into any PETSc. */
 int HmPetscMatches(char *message, size_t size);

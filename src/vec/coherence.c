@@ -114,6 +114,16 @@ PetscErrorCode HmVecIsCurrent(Vec v, HmSide side, PetscBool *current)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode HmVecShareEntries(Vec a, Vec b, PetscBool *share)
+{
+  HmVecState *state;
+  PetscFunctionBegin;
+  PetscCall(Resolve(&a, &state, NULL));
+  PetscCall(Resolve(&b, &state, NULL));
+  *share = a == b ? PETSC_TRUE : PETSC_FALSE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HmVecDistrustDevice(Vec v)
 {
   HmVecState *state;

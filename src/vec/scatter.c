@@ -14,7 +14,7 @@ typedef struct {
   HmExchange *exchange;
   Vec from, to; /* of the scatter under way; NULL for a vector that is not ours */
   HmMove move;
-  PetscBool own_exchange;
+  PetscBool own_exchange, within_one_array; /* the second, as in a ghost update */
   PetscInt block;
   PetscErrorCode error;
 } Scatter;
@@ -70,18 +70,23 @@ static PetscBool IsParallel(Vec v) { return v && v->map->size > 1 ? PETSC_TRUE :
 /* Every rank must come to the same answer, so in parallel it may depend on types but not on where entries are. */
 static PetscErrorCode ChooseWay(PetscSF sf, Scatter *s)
 {
-  PetscBool source_on_device = PETSC_FALSE;
+  PetscBool source_on_device = PETSC_FALSE, host_is_in_use = PETSC_FALSE;
   PetscMPIInt ranks;
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)sf), &ranks));
   if (s->from) PetscCall(HmVecIsCurrent(s->from, HM_DEVICE, &source_on_device));
+  s->within_one_array = PETSC_FALSE;
+  if (s->from && s->to) PetscCall(HmVecShareEntries(s->from, s->to, &s->within_one_array));
+  /* Programs keep a ghosted vector's host array through an update, and expect to find the ghosts there. */
+  if (s->within_one_array) PetscCall(HmVecIsCurrent(s->to, HM_HOST, &host_is_in_use));
+  if (host_is_in_use) source_on_device = PETSC_FALSE;
   const PetscBool wanted = ranks > 1 ? IsParallel(s->from) || IsParallel(s->to) : source_on_device && s->to;
   /* VecScatterRemap() changes the graph without notice, and marks that only by forgetting the length. */
   s->own_exchange = wanted && s->from != s->to && claimant->vscat.from_n >= 0 ? PETSC_TRUE : PETSC_FALSE;
   s->move.from_device = s->move.to_device = PETSC_FALSE;
   if (!s->own_exchange) PetscFunctionReturn(PETSC_SUCCESS);
   if (!s->exchange) PetscCall(HmExchangeCreate(sf, s->block, &s->exchange));
-  if (HmExchangeHasLocalPart(s->exchange)) {
+  if (HmExchangeHasLocalPart(s->exchange) || s->within_one_array) {
     s->move.from_device = s->move.to_device = source_on_device && s->to ? PETSC_TRUE : PETSC_FALSE;
   } else {
     s->move.from_device = source_on_device;
@@ -150,13 +155,26 @@ static PetscErrorCode Begin(PetscSF sf, HmDirection direction, MPI_Datatype unit
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A program may also ask for the host array while the ghosts travel, to work on the entries that it owns. */
+static PetscErrorCode FollowToHost(Scatter *s)
+{
+  PetscBool fetched;
+  PetscFunctionBegin;
+  PetscCall(HmVecIsCurrent(s->to, HM_HOST, &fetched));
+  if (!fetched) PetscFunctionReturn(PETSC_SUCCESS);
+  s->move.to_device = PETSC_FALSE;
+  PetscCall(HmVecEntries(s->to, HM_HOST, HM_READ_WRITE, &s->move.to));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode End(PetscSF sf, HmDirection direction, MPI_Datatype unit, const void *from, void *to, MPI_Op op)
 {
   PetscErrorCode (*const parent_end)(PetscSF, MPI_Datatype, const void *, void *, MPI_Op) =
       direction == HM_TO_LEAVES ? parent.BcastEnd : parent.ReduceEnd;
-  const Scatter *s = HmFind(scatters, (uintptr_t)sf);
+  Scatter *s = HmFind(scatters, (uintptr_t)sf);
   PetscFunctionBegin;
   if (from != &placeholder && to != &placeholder) PetscFunctionReturn(parent_end(sf, unit, from, to, op));
+  if (s->within_one_array && s->move.to_device) PetscCall(FollowToHost(s));
   const PetscErrorCode error = s->own_exchange ? HmExchangeUnpack(s->exchange, &s->move, s->error)
                                                : parent_end(sf, unit, s->move.from, s->move.to, op);
   if (error) PetscFunctionReturn(Abandon(s, error));

@@ -6,9 +6,22 @@
 typedef PetscErrorCode (*Constructor)(Vec);
 enum { SEQUENTIAL, PARALLEL };
 static struct _VecOps parents[2];
+static PetscObjectId last_to_leave;
 
 static int KindOf(Vec v) { return ((PetscObject)v)->type_name[0] == 'm' ? PARALLEL : SEQUENTIAL; }
 const struct _VecOps *HmVecParent(Vec v) { return parents + KindOf(v); }
+PetscBool HmVecHasJustLeftType(Vec v) { return ((PetscObject)v)->id == last_to_leave ? PETSC_TRUE : PETSC_FALSE; }
+
+void HmVecLearnParent(Vec v)
+{
+  if (!HmVecParent(v)->destroy) parents[KindOf(v)] = *v->ops;
+}
+
+PetscErrorCode HmVecLeaveType(Vec v)
+{
+  if (((PetscObject)v)->refct > 0) last_to_leave = ((PetscObject)v)->id;
+  return HmVecDropState(v);
+}
 
 /* The object keeps its parent's name, so PETSc takes a second VecSetType(v, VECHIP) for a change of type. Before 3.20
    that drops the entries; they wait for the constructor instead. */
@@ -42,7 +55,7 @@ static PetscErrorCode Destroy(Vec v)
   PetscFunctionBegin;
   if (HM_SET_TYPE_DROPS_ENTRIES && ((PetscObject)v)->refct > 0 && v->offloadmask != PETSC_OFFLOAD_UNALLOCATED)
     PetscCall(KeepEntries(v));
-  PetscCall(HmVecDropState(v));
+  PetscCall(HmVecLeaveType(v));
   PetscCall(HmVecParent(v)->destroy(v));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -75,9 +88,8 @@ static PetscErrorCode DuplicateVecs(Vec v, PetscInt count, Vec *copies[])
 
 PetscErrorCode HmVecAdopt(Vec v)
 {
-  struct _VecOps *parent = parents + KindOf(v);
   PetscFunctionBegin;
-  if (!parent->destroy) *parent = *v->ops;
+  HmVecLearnParent(v);
   v->ops->destroy = Destroy;
   v->ops->duplicate = Duplicate;
   v->ops->duplicatevecs = DuplicateVecs;
@@ -113,7 +125,10 @@ static PetscErrorCode Construct(Vec v, int kind)
 static PetscErrorCode Create(Vec v, int kind)
 {
   Constructor native;
+  PetscBool ghosted;
   PetscFunctionBegin;
+  PetscCall(HmVecRecoverGhosted(v, &ghosted));
+  if (ghosted) PetscFunctionReturn(PETSC_SUCCESS);
   if (!HM_NATIVE) PetscFunctionReturn(Construct(v, kind));
   PetscCall(
       PetscFunctionListFind(VecList, kind == PARALLEL ? "mpi" HM_NATIVE_VEC_TYPE : "seq" HM_NATIVE_VEC_TYPE, &native));
@@ -142,5 +157,6 @@ PetscErrorCode HmVecRegister(void)
   PetscCall(VecRegister(VECSEQHIP, CreateSequential));
   PetscCall(VecRegister(VECMPIHIP, CreateParallel));
   if (!HM_NATIVE) PetscCall(HmScatterRegister());
+  PetscCall(HmWatchForGhosts());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -18,17 +18,29 @@ typedef struct {
 
 /* The parent's ops for this vector. */
 const struct _VecOps *HmVecParent(Vec v);
+/* From a vector that has them all. */
+void HmVecLearnParent(Vec v);
 PetscBool HmVecIsOurs(Vec v);
 PetscErrorCode HmVecStateOf(Vec v, HmVecState **state);
 PetscErrorCode HmVecDropState(Vec v);
 /* Turns a host vector that has no entries of its own into ours. */
 PetscErrorCode HmVecAdopt(Vec v);
+/* Frees what is ours in a vector that is being destroyed, or rebuilt as another type or with ghosts. */
+PetscErrorCode HmVecLeaveType(Vec v);
+PetscBool HmVecHasJustLeftType(Vec v);
+
+PetscErrorCode HmWatchForGhosts(void);
+PetscErrorCode HmVecGotGhosts(Vec v);
+/* In a constructor: if the vector had ghosts until this change of type, makes it ours with all that it held. */
+PetscErrorCode HmVecRecoverGhosted(Vec v, PetscBool *recovered);
 
 typedef enum { HM_HOST, HM_DEVICE } HmSide;
 /* Brings the entries to one side, unless they are all to be overwritten. Call HmVecWritten() after writing. */
 PetscErrorCode HmVecEntries(Vec v, HmSide side, HmAccess access, PetscScalar **array);
 PetscErrorCode HmVecWritten(Vec v, HmSide side);
 PetscErrorCode HmVecIsCurrent(Vec v, HmSide side, PetscBool *current);
+/* Whether both stand for entries of one array. */
+PetscErrorCode HmVecShareEntries(Vec a, Vec b, PetscBool *share);
 /* After a failed write on the device: goes back to the host's entries, if they are current. */
 PetscErrorCode HmVecDistrustDevice(Vec v);
 

@@ -160,9 +160,39 @@ static PetscErrorCode DeviceArraysNeedOurType(void)
   return DestroyPair(A);
 }
 
+static PetscErrorCode VectorTakesOverADeviceArray(void)
+{
+  Vec v[2];
+  Pair A;
+  PetscCall(CreateGrid(5, 0, A));
+  BOTH (side) PetscCall(MatCreateVecs(A[side], &v[side], NULL));
+  PetscCall(FillVec(v[DEVICE], 9));
+  for (uint64_t seed = 1; seed <= 2; seed++) {
+    const PetscScalar *host, *seen;
+    void *device;
+    PetscInt n;
+    PetscCall(FillVec(v[HOST], seed));
+    PetscCall(VecGetLocalSize(v[HOST], &n));
+    PetscCall(VecGetArrayRead(v[HOST], &host));
+    DEVICE_CALL(hipMalloc(&device, (size_t)n * sizeof *host));
+    DEVICE_CALL(hipMemcpy(device, host, (size_t)n * sizeof *host, hipMemcpyHostToDevice));
+    if (seed == 1 && IsCounted("Vec")) EXPECT_ERROR(VecHIPReplaceArray(v[DEVICE], host), "device memory", "");
+    PetscCall(VecRestoreArrayRead(v[HOST], &host));
+    PetscCall(VecHIPReplaceArray(v[DEVICE], device));
+    BOTH (side) PetscCall(VecScale(v[side], 2));
+    PetscCall(VecHIPGetArrayRead(v[DEVICE], &seen));
+    EXPECT(seen == device);
+    PetscCall(VecHIPRestoreArrayRead(v[DEVICE], &seen));
+    PetscCall(SameVec(v[HOST], v[DEVICE], 0));
+  }
+  BOTH (side) PetscCall(VecDestroy(&v[side]));
+  return DestroyPair(A);
+}
+
 const Case assembly_cases[] = {CASE(CooAsTheFirstOperation, 0),
                                CASE(CooRefillsWithoutARebuild, 0),
                                CASE(CooNeedsItsPreallocation, SELL_ONLY | ONE_RANK),
                                CASE(KernelsReachEachBlock, 0),
+                               CASE(VectorTakesOverADeviceArray, SELL_ONLY | NO_IDLE_RANK),
                                CASE(DeviceArraysNeedOurType, CSR_ONLY | NO_IDLE_RANK),
                                {0}};

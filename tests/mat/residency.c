@@ -107,8 +107,44 @@ static PetscErrorCode RediscretisedMultigrid(void)
   return PETSC_SUCCESS;
 }
 
+/* A solver's work vectors are duplicates of those that it is given. */
+static PetscErrorCode GhostedVectors(void)
+{
+  const PetscInt ghosts[] = {0, GRID * GRID - 1};
+  Vec x[2], b;
+  Pair A;
+  PetscCall(CreateGrid(GRID, 0.25, A));
+  PetscCall(UseOptions("-pc_type jacobi -ksp_max_it %d", ITERATIONS));
+  BOTH (side) {
+    KSP ksp;
+    PetscCall(VecCreateGhost(WORLD, LocalSize(GRID * GRID), GRID * GRID, LENGTH(ghosts), ghosts, &b));
+    PetscCall(FillVec(b, 1));
+    if (side == DEVICE) PetscCall(VecSetType(b, VECHIP));
+    PetscCall(VecDuplicate(b, &x[side]));
+    PetscCall(KSPCreate(WORLD, &ksp));
+    PetscCall(KSPSetOperators(ksp, A[side], A[side]));
+    PetscCall(KSPSetFromOptions(ksp));
+    PetscCall(KSPSolve(ksp, b, x[side]));
+    PetscCall(Mark());
+    PetscCall(KSPSolve(ksp, b, x[side]));
+    PetscCall(VecGhostUpdateBegin(x[side], INSERT_VALUES, SCATTER_FORWARD));
+    PetscCall(VecGhostUpdateEnd(x[side], INSERT_VALUES, SCATTER_FORWARD));
+    PetscCall(VecGhostUpdateBegin(x[side], ADD_VALUES, SCATTER_REVERSE));
+    PetscCall(VecGhostUpdateEnd(x[side], ADD_VALUES, SCATTER_REVERSE));
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(VecDestroy(&b));
+  }
+  EXPECT_COUNT("device MatMult calls", >=, ITERATIONS * setting.ranks);
+  if (IsCounted("Vec")) EXPECT_COUNT("host fallbacks", ==, 0);
+  EXPECT_COUNT("bytes to host", <, GRID * GRID * sizeof(PetscScalar) * (setting.ranks > 1 ? 2 : 1));
+  PetscCall(SameVec(x[HOST], x[DEVICE], 1000 * TOLERANCE));
+  BOTH (side) PetscCall(VecDestroy(&x[side]));
+  return DestroyPair(A);
+}
+
 enum { GRIDS = TYPES_ONLY | NO_IDLE_RANK };
 const Case residency_cases[] = {CASE(KrylovMethods, SELL_ONLY | NO_IDLE_RANK),
+                                CASE(GhostedVectors, SELL_ONLY | NO_IDLE_RANK),
                                 CASE(PointBlockJacobi, GRIDS),
                                 CASE(BlockJacobi, GRIDS),
                                 CASE(AdditiveSchwarz, GRIDS),

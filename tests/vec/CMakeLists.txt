@@ -1,4 +1,4 @@
-add_executable(test-vec model.c device_operations.c host_operations.c scatter_operations.c)
+add_executable(test-vec model.c device_operations.c host_operations.c scatter_operations.c ghost_operations.c)
 target_include_directories(test-vec PRIVATE ../support)
 target_link_libraries(test-vec PRIVATE hipmat m)
 

@@ -75,11 +75,12 @@ static PetscErrorCode CompareVector(const Model *m, int i)
 
 static PetscErrorCode TakeStep(Model *m, PetscInt sequence, int number)
 {
-  const int kind = random_below(&m->seed, 10), start = random_below(&m->seed, VECTORS);
+  const int kind = random_below(&m->seed, 11), start = random_below(&m->seed, VECTORS);
   const int stride = 1 + random_below(&m->seed, VECTORS - 1);
-  const Operation *operation = DrawOperation(m, kind < 6   ? DeviceOperations
-                                                : kind < 8 ? HostOperations
-                                                           : ScatterOperations);
+  const Operation *operation = DrawOperation(m, kind < 6    ? DeviceOperations
+                                                : kind < 8  ? HostOperations
+                                                : kind < 10 ? ScatterOperations
+                                                            : GhostOperations);
   Step steps[2];
   PetscFunctionBeginUser;
   PetscCall(PetscSNPrintf(m->where, sizeof m->where, "sequence %" PetscInt_FMT ", step %d, %s", sequence, number,

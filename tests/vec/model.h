@@ -16,6 +16,8 @@ typedef struct {
 } Step;
 
 static inline int Draw(Step *s, int count) { return random_below(&s->seed, count); }
+/* Fewer than 40. Each rank's list differs, and may repeat an index. */
+PetscErrorCode DrawIndices(Step *s, PetscInt range, PetscInt *count, PetscInt **indices);
 
 typedef struct {
   const char *name;
@@ -23,4 +25,4 @@ typedef struct {
 } Operation;
 
 /* Each list ends with an empty entry. The first holds those that must stay on the device. */
-extern const Operation DeviceOperations[], HostOperations[], ScatterOperations[];
+extern const Operation DeviceOperations[], HostOperations[], ScatterOperations[], GhostOperations[];

@@ -1,4 +1,4 @@
-/* Scatters and ghosts. */
+/* Scatters. */
 #include "model.h"
 
 static InsertMode DrawMode(Step *s)
@@ -37,8 +37,7 @@ static PetscErrorCode Permutation(Step *s)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Each rank's list differs, and may repeat an index. */
-static PetscErrorCode DrawIndices(Step *s, PetscInt range, PetscInt *count, PetscInt **indices)
+PetscErrorCode DrawIndices(Step *s, PetscInt range, PetscInt *count, PetscInt **indices)
 {
   uint64_t seed = s->seed + 977 * (uint64_t)PetscGlobalRank;
   PetscFunctionBeginUser;
@@ -87,41 +86,5 @@ static PetscErrorCode ToAllOrZero(Step *s)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode GhostUpdate(Vec v, InsertMode mode, ScatterMode direction)
-{
-  PetscFunctionBeginUser;
-  PetscCall(VecGhostUpdateBegin(v, mode, direction));
-  PetscCall(VecGhostUpdateEnd(v, mode, direction));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode Ghosts(Step *s)
-{
-  PetscInt count, *indices;
-  Vec model, v, local;
-  PetscFunctionBeginUser;
-  PetscCall(DrawIndices(s, s->N - s->n, &count, &indices));
-  for (PetscInt i = 0; i < count; i++) indices[i] += indices[i] >= s->first ? s->n : 0;
-  PetscCall(VecCreate(PETSC_COMM_WORLD, &model));
-  PetscCall(VecSetSizes(model, s->n, s->N));
-  PetscCall(VecSetType(model, s->ours ? VECMPIHIP : VECMPI));
-  PetscCall(VecMPISetGhost(model, count, indices));
-  if (Draw(s, 2)) PetscCall(VecDuplicate(model, &v));
-  else PetscCall(PetscObjectReference((PetscObject)(v = model)));
-  PetscCall(VecCopy(s->x, v));
-  PetscCall(GhostUpdate(v, INSERT_VALUES, SCATTER_FORWARD));
-  PetscCall(VecGhostGetLocalForm(v, &local));
-  PetscCall(VecShift(local, s->a));
-  PetscCall(VecSum(local, s->result));
-  PetscCall(VecGhostRestoreLocalForm(v, &local));
-  PetscCall(VecAXPY(v, s->b, s->z));
-  PetscCall(GhostUpdate(v, ADD_VALUES, SCATTER_REVERSE));
-  PetscCall(VecCopy(v, s->y));
-  PetscCall(VecDestroy(&v));
-  PetscCall(VecDestroy(&model));
-  PetscCall(PetscFree(indices));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 const Operation ScatterOperations[] = {
-    {"Permutation", Permutation}, {"Gather", Gather}, {"ToAllOrZero", ToAllOrZero}, {"Ghosts", Ghosts}, {NULL, NULL}};
+    {"Permutation", Permutation}, {"Gather", Gather}, {"ToAllOrZero", ToAllOrZero}, {NULL, NULL}};
