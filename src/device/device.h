@@ -79,16 +79,14 @@ HM_API hm_status hm_upload_async(void *device, const void *pinned, size_t bytes,
 HM_API hm_status hm_timer_start(void);
 HM_API hm_status hm_timer_stop(double *seconds);
 
-/* Where a reduction kernel works, and the pinned memory into which it writes its results and then `sequence`. */
+/* Where a reduction kernel works, and the pinned memory into which it writes its `count` results. It finds both with
+   all bits set, must leave `partial` so, and must give no result such a part. */
 enum { HM_MAX_SUMS = 32, HM_MAX_REDUCTION_BLOCKS = 2048 };
 typedef struct {
   hm_scalar *partial; /* HM_MAX_SUMS x HM_MAX_REDUCTION_BLOCKS */
-  unsigned *arrived;
   hm_scalar *result;
-  unsigned *posted;
-  unsigned sequence;
 } hm_mailbox;
-HM_API hm_status hm_mailbox_open(hm_mailbox *mailbox);
+HM_API hm_status hm_mailbox_open(int count, hm_mailbox *mailbox);
 HM_API hm_status hm_mailbox_collect(int count, hm_scalar *result);
 
 /* The device's energy counter. False when the vendor's management library or the counter is missing. */

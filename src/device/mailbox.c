@@ -7,26 +7,42 @@
 /* How often the stream is asked whether the kernel has failed and so will never post. */
 enum { POLLS_PER_QUERY = HM_BACKEND_RUNS_ALONE ? 1 << 16 : 1 };
 
+#if HM_SINGLE
+typedef uint32_t word;
+#else
+typedef uint64_t word;
+#endif
+
 static hm_mailbox box;
 
-hm_status hm_mailbox_open(hm_mailbox *mailbox)
+static hm_status create_partial(void)
 {
-  static const unsigned zero = 0;
-  if (!box.partial) HM_TRY(HM_NEW(HM_MAX_SUMS * HM_MAX_REDUCTION_BLOCKS, &box.partial));
-  if (!box.arrived) HM_TRY(HM_CLONE(&zero, 1, &box.arrived));
-  if (!box.result) {
-    HM_TRY(hm_pinned_alloc((HM_MAX_SUMS + 1) * sizeof *box.result, &box.result));
-    box.posted = (unsigned *)(box.result + HM_MAX_SUMS);
-    *box.posted = box.sequence;
-  }
-  box.sequence++;
+  const size_t bytes = (size_t)HM_MAX_SUMS * HM_MAX_REDUCTION_BLOCKS * sizeof *box.partial;
+  HM_TRY(hm_alloc(bytes, &box.partial));
+  const hm_status status = hm_set_bytes(box.partial, 0xff, bytes);
+  if (status != HM_OK) (void)hm_release(&box.partial);
+  return status;
+}
+
+hm_status hm_mailbox_open(int count, hm_mailbox *mailbox)
+{
+  if (!box.partial) HM_TRY(create_partial());
+  if (!box.result) HM_TRY(hm_pinned_alloc(HM_MAX_SUMS * sizeof *box.result, &box.result));
+  memset(box.result, 0xff, (size_t)count * sizeof *box.result);
   *mailbox = box;
   return HM_OK;
 }
 
+static bool has_arrived(int count)
+{
+  for (const word *w = (word *)box.result; w < (word *)(box.result + count); w++)
+    if (!(word)~__atomic_load_n(w, __ATOMIC_ACQUIRE)) return false;
+  return true;
+}
+
 hm_status hm_mailbox_collect(int count, hm_scalar *result)
 {
-  for (unsigned polls = 1; __atomic_load_n(box.posted, __ATOMIC_ACQUIRE) != box.sequence; polls++) {
+  for (unsigned polls = 1; !has_arrived(count); polls++) {
     if (polls % POLLS_PER_QUERY) continue;
     const hipError_t state = hipStreamQuery(hm_context.compute);
     if (state == hipErrorNotReady) {
@@ -34,8 +50,7 @@ hm_status hm_mailbox_collect(int count, hm_scalar *result)
       continue;
     }
     HM_HIP(state, "A reduction");
-    if (__atomic_load_n(box.posted, __ATOMIC_ACQUIRE) != box.sequence)
-      return hm_fail(HM_ERROR_DEVICE, "A reduction kernel ended without posting its result");
+    if (!has_arrived(count)) return hm_fail(HM_ERROR_DEVICE, "A reduction kernel ended without posting its result");
   }
   memcpy(result, box.result, (size_t)count * sizeof *result);
   hm_context.counters.bytes_to_host += (size_t)count * sizeof *result;
@@ -45,6 +60,5 @@ hm_status hm_mailbox_collect(int count, hm_scalar *result)
 hm_status hm_mailbox_stop(void)
 {
   HM_TRY(hm_release(&box.partial));
-  HM_TRY(hm_release(&box.arrived));
   return hm_pinned_free(&box.result);
 }

@@ -1,5 +1,6 @@
-/* Dots and norms in one launch: each block leaves its part, and the last to arrive adds the parts in a fixed order. */
+/* Dots and norms in one launch: each block leaves its part, and the last block adds the parts in a fixed order. */
 #include "grid.hpp"
+#include "pending.hpp"
 #include "vector.h"
 
 namespace hm
@@ -48,11 +49,19 @@ HM_DEVICE hm_scalar join_wave(hm_scalar value)
   return value;
 }
 
+/* A thread has several loads in flight. Many sums need many registers, so fewer threads then run at once. */
+template <class Task>
+struct Shape {
+  static constexpr int threads = Task::capacity == 1 ? 2 * default_block : default_block;
+  static constexpr int entries = Task::capacity >= 8 ? 1 : Task::capacity == 1 ? 4 : 2;
+  static constexpr int blocks_per_unit = Task::capacity > 16 ? 1 : Task::capacity > 8 ? 2 : 4;
+};
+
 /* Thread j of the block gets result j. */
 template <class Task>
 HM_DEVICE hm_scalar join_block(const hm_scalar *mine, int count)
 {
-  __shared__ hm_scalar of_wave[Task::capacity][default_block / 32];
+  __shared__ hm_scalar of_wave[Task::capacity][Shape<Task>::threads / 32];
   HM_UNROLL for (int j = 0; j < Task::capacity; j++)
   {
     if (j >= count) continue;
@@ -66,79 +75,71 @@ HM_DEVICE hm_scalar join_block(const hm_scalar *mine, int count)
   return total;
 }
 
-HM_DEVICE bool arrives_last(unsigned *arrived)
+/* Waits for a block's parts, and leaves their places ready for the next reduction. No other block waits for anything,
+   so they all get to run. */
+template <class Task>
+HM_DEVICE void take_parts(hm_scalar *parts, int count, hm_scalar *sum)
 {
-  __shared__ bool last;
-  __syncthreads();
-  if (threadIdx.x == 0) {
-    last = atomicAdd(arrived, 1U) == gridDim.x - 1;
-    if (last) *arrived = 0;
-    __threadfence();
+  hm_scalar part[Task::capacity];
+  for (bool waiting = true; waiting;) {
+    waiting = false;
+    HM_UNROLL for (int j = 0; j < Task::capacity; j++) part[j] =
+        j < count ? load_fresh(parts + (size_t)j * gridDim.x) : zero();
+    HM_UNROLL for (int j = 0; j < Task::capacity; j++) waiting |= pending(part[j]);
+    if (waiting) pause();
   }
-  __syncthreads();
-  return last;
+  HM_UNROLL for (int j = 0; j < Task::capacity; j++)
+  {
+    sum[j] = Task::join(sum[j], part[j]);
+    if (j < count) make_pending(parts + (size_t)j * gridDim.x);
+  }
 }
 
-/* Entries that a thread loads at once: about eight loads in flight. */
-template <class Task>
-constexpr int batch = Task::capacity >= 8   ? 1
-                      : Task::capacity == 1 ? 8
-                                            : 2;
+/* The host is watching this address. */
+HM_DEVICE void post(hm_scalar *address, hm_scalar value)
+{
+  volatile hm_real *to = reinterpret_cast<hm_real *>(address);
+  each_part(value, [&to](hm_real part) {
+    *to++ = part;
+    return part;
+  });
+}
 
 template <class Task>
-__global__ void __launch_bounds__(default_block) reduce(int64_t n, Task task, hm_mailbox box)
+__global__ void __launch_bounds__(Shape<Task>::threads) reduce(int64_t n, Task task, hm_mailbox box)
 {
-  constexpr int capacity = Task::capacity, entries = batch<Task>;
-  const int64_t stride = (int64_t)gridDim.x * default_block;
-  const bool reports = thread_in_block() < task.count;
+  constexpr int capacity = Task::capacity, entries = Shape<Task>::entries;
+  constexpr int64_t threads = Shape<Task>::threads, tile = threads * entries;
+  const bool last = blockIdx.x == gridDim.x - 1;
   hm_scalar sum[capacity], term[entries][capacity];
   HM_UNROLL for (int j = 0; j < capacity; j++) sum[j] = zero();
-  for (int64_t i = thread_in_grid(); i < n; i += entries * stride) {
+  for (int64_t i = blockIdx.x * tile + threadIdx.x; i < n; i += gridDim.x * tile) {
     /* Past the end, an entry is loaded again and left out, which keeps the loads free of branches. */
-    HM_UNROLL for (int e = 0; e < entries; e++) task.terms(i + e * stride < n ? i + e * stride : i, term[e]);
+    HM_UNROLL for (int e = 0; e < entries; e++) task.terms(i + e * threads < n ? i + e * threads : i, term[e]);
     HM_UNROLL for (int e = 0; e < entries; e++)
     {
       HM_UNROLL for (int j = 0; j < capacity; j++) sum[j] =
-          i + e * stride < n ? Task::join(sum[j], term[e][j]) : sum[j];
+          i + e * threads < n ? Task::join(sum[j], term[e][j]) : sum[j];
     }
   }
-  hm_scalar total = join_block<Task>(sum, task.count);
-
-  if (gridDim.x > 1) {
-    if (reports) {
-      store_fresh(box.partial + threadIdx.x * gridDim.x + blockIdx.x, total);
-      __threadfence();
-    }
-    if (!arrives_last(box.arrived)) return;
-    HM_UNROLL for (int j = 0; j < capacity; j++) sum[j] = zero();
-    for (unsigned b = threadIdx.x; b < gridDim.x; b += default_block) {
-      HM_UNROLL for (int j = 0; j < capacity; j++)
-      {
-        if (j < task.count) sum[j] = Task::join(sum[j], load_fresh(box.partial + (size_t)j * gridDim.x + b));
-      }
-    }
-    total = join_block<Task>(sum, task.count);
-  }
-  if (reports) {
-    box.result[threadIdx.x] = total;
-    __threadfence_system();
-  }
-  __syncthreads();
-  if (threadIdx.x == 0) *static_cast<volatile unsigned *>(box.posted) = box.sequence;
+  for (unsigned b = threadIdx.x; last && b < blockIdx.x; b += threads)
+    take_parts<Task>(box.partial + b, task.count, sum);
+  const hm_scalar total = never_pending(join_block<Task>(sum, task.count));
+  if (thread_in_block() >= task.count) return;
+  if (last) post(box.result + threadIdx.x, total);
+  else store_fresh(box.partial + (size_t)threadIdx.x * gridDim.x + blockIdx.x, total);
 }
 
 template <class Task>
 hm_status run(const char *name, int64_t n, const Task &task, hm_scalar *result)
 {
-  const hm_device_info &device = *hm_device();
-  /* No more blocks than can run at once; many sums need many registers. */
-  const int per_unit = Task::capacity > 16 ? 1 : Task::capacity > 8 ? 2 : 4;
-  int64_t blocks = pieces(n ? n : 1, (int64_t)default_block * batch<Task>);
-  if (blocks > (int64_t)device.compute_units * per_unit) blocks = (int64_t)device.compute_units * per_unit;
+  const int64_t resident = (int64_t)hm_device()->compute_units * Shape<Task>::blocks_per_unit;
+  int64_t blocks = pieces(n ? n : 1, (int64_t)Shape<Task>::threads * Shape<Task>::entries);
+  if (blocks > resident) blocks = resident;
   if (blocks > HM_MAX_REDUCTION_BLOCKS) blocks = HM_MAX_REDUCTION_BLOCKS;
   hm_mailbox box;
-  HM_TRY(hm_mailbox_open(&box));
-  HM_TRY(launch(name, {blocks}, reduce<Task>, n, task, box));
+  HM_TRY(hm_mailbox_open(task.count, &box));
+  HM_TRY(launch(name, {blocks, Shape<Task>::threads}, reduce<Task>, n, task, box));
   return hm_mailbox_collect(task.count, result);
 }
 

@@ -1,34 +1,13 @@
-/* A solve without a launch per level: results start with all bits set, and a row waits until those it needs have
-   changed. The result is its own flag, so handing it on costs one store and one load. */
+/* A solve without a launch per level: results start as pending, and a row waits for those that it needs. */
 #include "grid.hpp"
+#include "pending.hpp"
 #include "triangular.h"
-
-#include <type_traits>
 
 namespace hm
 {
 namespace
 {
-using Bits = std::conditional_t<sizeof(hm_real) == 8, uint64_t, uint32_t>;
 constexpr int steps_in_flight = 4;
-
-HM_DEVICE bool all_bits_set(hm_real part)
-{
-  Bits bits;
-  memcpy(&bits, &part, sizeof bits);
-  return bits == ~Bits(0);
-}
-
-HM_DEVICE bool pending(hm_scalar value)
-{
-  return any_part(value, [](hm_real part) { return all_bits_set(part); });
-}
-
-/* The marker is a NaN, and the right side may hold that very one. */
-HM_DEVICE hm_scalar never_pending(hm_scalar value)
-{
-  return each_part(value, [](hm_real part) { return all_bits_set(part) ? (hm_real)NAN : part; });
-}
 
 /* A lane's share of a task. */
 struct Share {
