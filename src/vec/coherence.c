@@ -68,29 +68,46 @@ static PetscErrorCode ToHost(Vec v, HmVecState *state)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ToDevice(Vec v, HmVecState *state, HmAccess access)
+static PetscErrorCode AllocateOnDevice(Vec v, HmVecState *state)
 {
   PetscFunctionBegin;
-  if (!state->device) {
-    PetscCall(HmUseDevice());
-    HmCall(hm_alloc(Bytes(v), &state->pooled));
-    state->device = state->pooled;
-  }
-  if (!(access & HM_READ) || (v->offloadmask & PETSC_OFFLOAD_GPU)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (state->device) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HmUseDevice());
+  HmCall(hm_alloc(Bytes(v), &state->pooled));
+  state->device = state->pooled;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ToDevice(Vec v, HmVecState *state)
+{
+  PetscFunctionBegin;
+  if (v->offloadmask & PETSC_OFFLOAD_GPU) PetscFunctionReturn(PETSC_SUCCESS);
   if (v->offloadmask == PETSC_OFFLOAD_UNALLOCATED) HmCall(hm_set_bytes(state->device, 0, Bytes(v)));
   else HmCallLogged(HM_Upload, hm_upload(state->device, HostArray(v), Bytes(v)));
   v->offloadmask = (PetscOffloadMask)(v->offloadmask | PETSC_OFFLOAD_GPU);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode CopyHeld(Vec v, const HmVecState *state, HmSide to, PetscInt offset, size_t bytes)
+{
+  PetscFunctionBegin;
+  if (!bytes) PetscFunctionReturn(PETSC_SUCCESS);
+  if (to == HM_DEVICE) HmCallLogged(HM_Upload, hm_upload(state->device + offset, HostArray(v) + offset, bytes));
+  else HmCallLogged(HM_Download, hm_download(HostArray(v) + offset, state->device + offset, bytes));
+  HmFallback("a vector whose array is out", bytes, "call VecRestoreArray() before other operations on the vector");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HmVecEntries(Vec v, HmSide side, HmAccess access, PetscScalar **array)
 {
-  const PetscInt wanted = v->map->n;
+  const size_t wanted = Bytes(v);
   HmVecState *state;
   PetscInt offset = 0;
   PetscFunctionBegin;
   PetscCall(Resolve(&v, &state, &offset));
-  PetscCall(side == HM_HOST ? ToHost(v, state) : ToDevice(v, state, wanted < v->map->n ? HM_READ_WRITE : access));
+  PetscCall(side == HM_HOST ? ToHost(v, state) : AllocateOnDevice(v, state));
+  if (side == HM_DEVICE && state->holders) PetscCall(CopyHeld(v, state, side, offset, access & HM_READ ? wanted : 0));
+  else if (side == HM_DEVICE && ((access & HM_READ) || wanted < Bytes(v))) PetscCall(ToDevice(v, state));
   *array = side == HM_HOST ? HostArray(v) : state->device;
   if (offset) *array += offset;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -98,10 +115,24 @@ PetscErrorCode HmVecEntries(Vec v, HmSide side, HmAccess access, PetscScalar **a
 
 PetscErrorCode HmVecWritten(Vec v, HmSide side)
 {
+  const size_t written = Bytes(v);
+  HmVecState *state;
+  PetscInt offset = 0;
+  PetscFunctionBegin;
+  PetscCall(Resolve(&v, &state, &offset));
+  if (side == HM_DEVICE && state->holders) PetscCall(CopyHeld(v, state, HM_HOST, offset, written));
+  v->offloadmask = side == HM_HOST || state->holders ? PETSC_OFFLOAD_CPU : PETSC_OFFLOAD_GPU;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A release without a hold, which PETSc's own code makes in places, does nothing. */
+PetscErrorCode HmVecHold(Vec v, PetscBool hold)
+{
   HmVecState *state;
   PetscFunctionBegin;
   PetscCall(Resolve(&v, &state, NULL));
-  v->offloadmask = side == HM_HOST ? PETSC_OFFLOAD_CPU : PETSC_OFFLOAD_GPU;
+  if (hold) v->offloadmask = PETSC_OFFLOAD_CPU;
+  state->holders += hold ? 1 : state->holders ? -1 : 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -138,13 +169,18 @@ static PetscErrorCode GetArray(Vec v, PetscScalar **array)
 {
   PetscFunctionBegin;
   PetscCall(HmVecEntries(v, HM_HOST, HM_READ_WRITE, array));
-  PetscCall(HmVecWritten(v, HM_HOST));
+  PetscCall(HmVecHold(v, PETSC_TRUE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The vector may have been read on the device while the array was out. A restore without a get, which PETSc's own
-   code makes in places, must not undo a later write on the device. */
-static PetscErrorCode RestoreArray(Vec v, PETSC_UNUSED PetscScalar **array) { return HmVecDistrustDevice(v); }
+/* A program may have written through an array that it got only for reading. */
+PetscErrorCode HmVecRestoreHostArray(Vec v, PETSC_UNUSED PetscScalar **array)
+{
+  PetscFunctionBegin;
+  PetscCall(HmVecHold(v, PETSC_FALSE));
+  PetscCall(HmVecDistrustDevice(v));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 static PetscErrorCode SettleOnHost(Vec v)
 {
@@ -154,7 +190,8 @@ static PetscErrorCode SettleOnHost(Vec v)
   PetscCall(HmVecStateOf(v, &state));
   PetscCheck(!state->whole, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
              "A sub-vector or local vector cannot be given another array");
-  PetscCall(GetArray(v, &array));
+  PetscCall(HmVecEntries(v, HM_HOST, HM_READ, &array));
+  PetscCall(HmVecWritten(v, HM_HOST));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -162,6 +199,7 @@ static PetscErrorCode PlaceArray(Vec v, const PetscScalar *array)
 {
   PetscFunctionBegin;
   PetscCall(SettleOnHost(v));
+  PetscCall(HmVecLocalFormPlaced(v, PETSC_TRUE));
   PetscCall(HmVecParent(v)->placearray(v, array));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -171,6 +209,7 @@ static PetscErrorCode ResetArray(Vec v)
   PetscFunctionBegin;
   PetscCall(SettleOnHost(v));
   PetscCall(HmVecParent(v)->resetarray(v));
+  PetscCall(HmVecLocalFormPlaced(v, PETSC_FALSE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -191,7 +230,7 @@ void HmVecSetArrayOps(struct _VecOps *ops)
 {
   ops->getarrayread = GetArrayRead;
   ops->getarray = ops->getarraywrite = GetArray;
-  ops->restorearray = ops->restorearraywrite = RestoreArray;
+  ops->restorearray = ops->restorearraywrite = HmVecRestoreHostArray;
   ops->placearray = PlaceArray;
   ops->resetarray = ResetArray;
   ops->replacearray = ReplaceArray;

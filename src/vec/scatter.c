@@ -15,6 +15,7 @@ typedef struct {
   Vec from, to; /* of the scatter under way; NULL for a vector that is not ours */
   HmMove move;
   PetscBool own_exchange, within_one_array; /* the second, as in a ghost update */
+  PetscBool holds_target;
   PetscInt block;
   PetscErrorCode error;
 } Scatter;
@@ -55,7 +56,7 @@ static PetscErrorCode GetArrayAndMemType(Vec v, PetscScalar **array, PetscMemTyp
 
 static PetscErrorCode RestoreArrayAndMemType(Vec v, PetscScalar **array)
 {
-  return IsTarget(array) ? PETSC_SUCCESS : HmVecDistrustDevice(v);
+  return IsTarget(array) ? PETSC_SUCCESS : HmVecRestoreHostArray(v, array);
 }
 
 void HmVecSetScatterOps(struct _VecOps *ops)
@@ -107,6 +108,9 @@ static PetscErrorCode FetchArrays(Scatter *s)
     PetscCall(HmExchangeCovers(s->exchange, move->direction, s->to->map->n, &overwritten));
   PetscCall(
       HmVecEntries(s->to, move->to_device ? HM_DEVICE : HM_HOST, overwritten ? HM_WRITE : HM_READ_WRITE, &move->to));
+  /* The owned entries may be worked on meanwhile. */
+  s->holds_target = s->within_one_array && !move->to_device ? PETSC_TRUE : PETSC_FALSE;
+  if (s->holds_target) PetscCall(HmVecHold(s->to, PETSC_TRUE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -139,6 +143,7 @@ static PetscErrorCode Begin(PetscSF sf, HmDirection direction, MPI_Datatype unit
   s->block = unit_bytes / (int)sizeof(PetscScalar);
   s->from = from == &placeholder ? claimed_from : NULL;
   s->to = to == &placeholder ? claimed_to : NULL;
+  s->holds_target = PETSC_FALSE;
   s->move = (HmMove){.direction = direction, .from = from, .to = to};
   s->move.join = op == MPI_REPLACE ? HM_REPLACE
                  : op == MPIU_SUM  ? HM_ADD
@@ -177,6 +182,7 @@ static PetscErrorCode End(PetscSF sf, HmDirection direction, MPI_Datatype unit, 
   if (s->within_one_array && s->move.to_device) PetscCall(FollowToHost(s));
   const PetscErrorCode error = s->own_exchange ? HmExchangeUnpack(s->exchange, &s->move, s->error)
                                                : parent_end(sf, unit, s->move.from, s->move.to, op);
+  if (s->holds_target) PetscCall(HmVecHold(s->to, PETSC_FALSE));
   if (error) PetscFunctionReturn(Abandon(s, error));
   if (s->to) PetscCall(HmVecWritten(s->to, s->move.to_device ? HM_DEVICE : HM_HOST));
   if (!s->move.from_device && !s->move.to_device) PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,8 +1,6 @@
 /* Creating, duplicating and destroying our vectors, and the names hip, seqhip and mpihip. */
 #include "vec_impl.h"
 
-#define KEPT_ENTRIES "HipmatKeptEntries"
-
 typedef PetscErrorCode (*Constructor)(Vec);
 enum { SEQUENTIAL, PARALLEL };
 static struct _VecOps parents[2];
@@ -32,7 +30,7 @@ static PetscErrorCode KeepEntries(Vec v)
   PetscCall(HmVecEntries(v, HM_HOST, HM_READ, &entries));
   PetscCall(PetscMalloc1(v->map->n, &kept));
   PetscCall(PetscArraycpy(kept, entries, v->map->n));
-  PetscCall(HmAttach((PetscObject)v, KEPT_ENTRIES, kept, NULL));
+  PetscCall(HmAttach((PetscObject)v, HM_KEPT_ENTRIES, kept, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -40,13 +38,13 @@ static PetscErrorCode RecoverEntries(Vec v)
 {
   PetscScalar *entries, *kept;
   PetscFunctionBegin;
-  PetscCall(HmAttached((PetscObject)v, KEPT_ENTRIES, &kept));
+  PetscCall(HmAttached((PetscObject)v, HM_KEPT_ENTRIES, &kept));
   /* The state rises on every rank, or only some would take the next norm from their cache. */
   if (!kept) PetscFunctionReturn(PetscObjectStateIncrease((PetscObject)v));
   PetscCall(VecGetArrayWrite(v, &entries));
   PetscCall(PetscArraycpy(entries, kept, v->map->n));
   PetscCall(VecRestoreArrayWrite(v, &entries));
-  PetscCall(PetscObjectCompose((PetscObject)v, KEPT_ENTRIES, NULL));
+  PetscCall(PetscObjectCompose((PetscObject)v, HM_KEPT_ENTRIES, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -7,6 +7,8 @@
 
 #include "vec.h"
 
+#define HM_KEPT_ENTRIES "HipmatKeptEntries"
+
 typedef struct {
   PetscScalar *device;
   PetscScalar *pooled, *adopted; /* what must be freed: our own block, and one from VecHIPReplaceArray() */
@@ -14,6 +16,9 @@ typedef struct {
   PetscBool placed, has_host_array;
   Vec whole; /* set while the vector stands for part of another, which then holds the entries and their state */
   PetscInt offset;
+  int holders;     /* see HmVecHold() */
+  Vec global_form; /* of a ghosted vector's local form; not a reference */
+  PetscBool placed_by_global_form;
 } HmVecState;
 
 /* The parent's ops for this vector. */
@@ -31,6 +36,8 @@ PetscBool HmVecHasJustLeftType(Vec v);
 
 PetscErrorCode HmWatchForGhosts(void);
 PetscErrorCode HmVecGotGhosts(Vec v);
+/* Before any vector is given an array to use for a while, and after it has its own back. */
+PetscErrorCode HmVecLocalFormPlaced(Vec local, PetscBool placed);
 /* In a constructor: if the vector had ghosts until this change of type, makes it ours with all that it held. */
 PetscErrorCode HmVecRecoverGhosted(Vec v, PetscBool *recovered);
 
@@ -39,11 +46,15 @@ typedef enum { HM_HOST, HM_DEVICE } HmSide;
 PetscErrorCode HmVecEntries(Vec v, HmSide side, HmAccess access, PetscScalar **array);
 PetscErrorCode HmVecWritten(Vec v, HmSide side);
 PetscErrorCode HmVecIsCurrent(Vec v, HmSide side, PetscBool *current);
+/* While the host array is held, somebody may read and write it at any time. It is then always current, and each device
+   operation copies its entries in and out. Call this with the entries on the host. Holds are counted. */
+PetscErrorCode HmVecHold(Vec v, PetscBool hold);
 /* Whether both stand for entries of one array. */
 PetscErrorCode HmVecShareEntries(Vec a, Vec b, PetscBool *share);
 /* After a failed write on the device: goes back to the host's entries, if they are current. */
 PetscErrorCode HmVecDistrustDevice(Vec v);
 
+PetscErrorCode HmVecRestoreHostArray(Vec v, PetscScalar **array);
 void HmVecSetArrayOps(struct _VecOps *ops);
 void HmVecSetArithmeticOps(struct _VecOps *ops);
 void HmVecSetReductionOps(struct _VecOps *ops);

@@ -135,7 +135,76 @@ static PetscErrorCode GhostsInAPlacedArray(Step *s)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The array is a column of a wider one, with no room for ghosts. */
+static PetscErrorCode GhostedInAShortArray(Step *s)
+{
+  PetscScalar *columns;
+  Ghosted g;
+  PetscFunctionBeginUser;
+  PetscCall(Create(s, &g));
+  PetscCall(PetscCalloc1(s->n + g.count + 1, &columns));
+  PetscCall(VecPlaceArray(g.v, columns));
+  PetscCall(VecAXPY(g.v, 1, s->z));
+  for (PetscInt i = 0; i < g.count; i++) columns[s->n + i] = 7;
+  PetscCall(VecScale(g.v, 2));
+  PetscCall(VecResetArray(g.v));
+  for (PetscInt i = 0; i < s->n + g.count; i++) s->result[i % 2] += columns[i];
+  PetscCall(PetscFree(columns));
+  PetscCall(Finish(s, &g));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode LocalFormAlonePlaced(Step *s)
+{
+  PetscScalar *placed;
+  Ghosted g;
+  Vec local;
+  PetscFunctionBeginUser;
+  PetscCall(Create(s, &g));
+  PetscCall(PetscCalloc1(s->n + g.count + 1, &placed));
+  PetscCall(VecScale(g.v, 2));
+  PetscCall(VecGhostGetLocalForm(g.v, &local));
+  PetscCall(VecPlaceArray(local, placed));
+  PetscCall(VecAXPY(g.v, 1, s->z));
+  PetscCall(Update(g.v, ADD_VALUES, SCATTER_FORWARD));
+  PetscCall(VecSum(local, s->result));
+  PetscCall(VecResetArray(local));
+  PetscCall(VecSum(local, s->result + 1));
+  PetscCall(VecGhostRestoreLocalForm(g.v, &local));
+  PetscCall(PetscFree(placed));
+  PetscCall(Finish(s, &g));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* As in an assembly: the local array is out while the global form is zeroed. A rank whose cached norm differed from
+   the others' would wait alone for the second. */
+static PetscErrorCode AssembleIntoGhosts(Step *s)
+{
+  PetscScalar *entries;
+  PetscReal norm;
+  Ghosted g;
+  Vec local;
+  PetscFunctionBeginUser;
+  PetscCall(Create(s, &g));
+  if (s->ours) PetscCall(VecSetType(g.v, VECHIP));
+  PetscCall(VecNorm(g.v, NORM_2, &norm));
+  PetscCall(Update(g.v, INSERT_VALUES, SCATTER_FORWARD));
+  PetscCall(VecGhostGetLocalForm(g.v, &local));
+  PetscCall(VecNorm(g.v, NORM_2, &norm));
+  PetscCall(VecGetArray(local, &entries));
+  PetscCall(VecSet(g.v, 0));
+  for (PetscInt i = 0; i < s->n + g.count; i++) entries[i] += s->a;
+  PetscCall(VecRestoreArray(local, &entries));
+  PetscCall(VecGhostRestoreLocalForm(g.v, &local));
+  s->result[0] = norm;
+  PetscCall(Finish(s, &g));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 const Operation GhostOperations[] = {{"GhostsOnTheDevice", GhostsOnTheDevice},
                                      {"GhostsReachAHeldArray", GhostsReachAHeldArray},
                                      {"GhostsInAPlacedArray", GhostsInAPlacedArray},
+                                     {"GhostedInAShortArray", GhostedInAShortArray},
+                                     {"LocalFormAlonePlaced", LocalFormAlonePlaced},
+                                     {"AssembleIntoGhosts", AssembleIntoGhosts},
                                      {NULL, NULL}};

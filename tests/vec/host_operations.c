@@ -13,6 +13,28 @@ static PetscErrorCode EditArray(Step *s)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Other operations use the vector while its array is out. */
+static PetscErrorCode HoldArray(Step *s)
+{
+  const int kind = Draw(s, 3);
+  PetscScalar *array;
+  PetscFunctionBeginUser;
+  PetscCall(kind == 0   ? VecGetArray(s->x, &array)
+            : kind == 1 ? VecGetArrayWrite(s->x, &array)
+                        : VecGetArrayAndMemType(s->x, &array, NULL));
+  PetscCall(Draw(s, 2) ? VecZeroEntries(s->x) : VecCopy(s->z, s->x));
+  for (int round = 0; round < 2; round++) {
+    for (PetscInt i = round; i < s->n; i += 2) array[i] += s->a;
+    PetscCall(VecDot(s->x, s->z, s->result + round));
+    if (Draw(s, 2)) PetscCall(VecAXPY(s->x, s->b, s->y));
+  }
+  if (s->n) s->result[2] = array[s->n - 1];
+  PetscCall(kind == 0   ? VecRestoreArray(s->x, &array)
+            : kind == 1 ? VecRestoreArrayWrite(s->x, &array)
+                        : VecRestoreArrayAndMemType(s->x, &array));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode SetValues(Step *s)
 {
   const InsertMode mode = Draw(s, 2) ? ADD_VALUES : INSERT_VALUES;
@@ -107,6 +129,7 @@ static PetscErrorCode SubVectorOnHost(Step *s)
 
 const Operation HostOperations[] = {{"Fill", Fill},
                                     {"EditArray", EditArray},
+                                    {"HoldArray", HoldArray},
                                     {"SetValues", SetValues},
                                     {"Extremes", Extremes},
                                     {"PlaceAndReset", PlaceAndReset},
