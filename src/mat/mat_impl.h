@@ -64,6 +64,11 @@ PetscErrorCode HmMatDisown(Mat A);
 char *HmMatPoseAsParent(Mat A);
 PetscErrorCode HmMatCreateVecs(Mat A, Vec *right, Vec *left);
 
+/* retyping.c */
+PetscErrorCode HmRetypingRegister(void);
+/* In a constructor: gives back what A held until this change of type, if that was a `parent` or matrix-free. */
+PetscErrorCode HmMatUnshelve(Mat A, MatType parent, PetscBool *recovered);
+
 /* derived.c */
 PetscErrorCode HmMatConvertFrom(Mat A, MatType type, MatReuse reuse, Mat *B);
 PetscErrorCode HmMatConvertTo(Mat A, MatType type, MatReuse reuse, Mat *B);

@@ -240,9 +240,12 @@ PetscErrorCode HmMatDisown(Mat A)
 static PetscErrorCode Create(Mat A, HmFamily family, int kind)
 {
   PetscErrorCode (*parent)(Mat);
+  PetscBool recovered;
   PetscFunctionBegin;
+  PetscCall(HmMatUnshelve(A, parent_names[kind], &recovered));
+  if (recovered && !HmMatIsPlain(A)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscFunctionListFind(MatList, parent_names[kind], &parent));
-  PetscCall(parent(A));
+  if (!recovered) PetscCall(parent(A));
   PetscCall(HmSettingsInherit(A, NULL, HM_DIAGONAL));
   PetscCall(HmMatAdopt(A, family));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -282,6 +285,7 @@ PetscErrorCode HmMatRegister(void)
     PetscCall(MatRegister(MATMPIAIJHIPSPARSE, CreateMPIAIJ));
     PetscCall(SetRootName(MATAIJHIPSPARSE, MATSEQAIJHIPSPARSE, MATMPIAIJHIPSPARSE));
   }
+  PetscCall(HmRetypingRegister());
   PetscCall(HmFactorRegister());
   PetscCall(HmOrderingRegister());
   PetscFunctionReturn(PETSC_SUCCESS);

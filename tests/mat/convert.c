@@ -138,8 +138,44 @@ static PetscErrorCode ParallelTypeOnOneRank(void)
   return DestroyPair(A);
 }
 
+/* The matrix is preallocated, and has an option and an entry, when -mat_type reaches it. */
+static PetscErrorCode TheTypeOptionKeepsAPreallocation(void)
+{
+  const PetscInt n = 23, local = LocalSize(n), two[] = {0, 1};
+  const PetscScalar block[] = {1, 2, 3, 4};
+  MatInfo info[2];
+  Pair A, B;
+  PetscCall(CreateRandom(n, n, 9, 1, B));
+  BOTH (side) {
+    PetscCall(UseOptions("-mat_type %s", TypeOf(side)));
+    PetscCall(MatCreateAIJ(WORLD, local, local, n, n, local, NULL, n - local, NULL, &A[side]));
+    PetscCall(MatSetOption(A[side], MAT_ROW_ORIENTED, PETSC_FALSE));
+    PetscCall(MatSetValue(A[side], n - 1, 0, 5, INSERT_VALUES));
+    PetscCall(MatSetFromOptions(A[side]));
+    PetscCall(MatSetValues(A[side], 2, two, 2, two, block, INSERT_VALUES));
+    PetscCall(Assemble(A[side]));
+    PetscCall(MatGetInfo(A[side], MAT_GLOBAL_SUM, &info[side]));
+  }
+  EXPECT(info[DEVICE].nz_allocated == info[HOST].nz_allocated && info[DEVICE].mallocs == 0);
+  PetscCall(ExpectOurType(A[DEVICE]));
+  PetscCall(SameMatrix(A));
+  PetscCall(DestroyPair(A));
+
+  /* What was put aside for us stays aside when the program asks for other types. */
+  PetscCall(MatCreateAIJ(WORLD, local, local, n, n, 1, NULL, 1, NULL, &A[DEVICE]));
+  PetscCall(MatSetType(A[DEVICE], MATBAIJ));
+  PetscCall(MatSetType(A[DEVICE], TypeOf(DEVICE)));
+  PetscCall(MatSeqAIJSetPreallocation(A[DEVICE], n, NULL));
+  PetscCall(MatMPIAIJSetPreallocation(A[DEVICE], local, NULL, n - local, NULL));
+  PetscCall(InsertEntries(B[HOST], A[DEVICE]));
+  PetscCall(SameMatrix((Pair){B[HOST], A[DEVICE]}));
+  PetscCall(MatDestroy(&A[DEVICE]));
+  return DestroyPair(B);
+}
+
 const Case convert_cases[] = {CASE(ConversionsLoseNothing, TYPES_ONLY),
                               CASE(SettingTheTypeAgainKeepsTheEntries, TYPES_ONLY),
+                              CASE(TheTypeOptionKeepsAPreallocation, TYPES_ONLY),
                               CASE(DuplicatesAreIndependent, 0),
                               CASE(TransposesAndSubmatricesKeepTheType, TYPES_ONLY),
                               CASE(OrderingThenPermute, TYPES_ONLY | NO_IDLE_RANK),

@@ -77,6 +77,8 @@ static PetscErrorCode Newton(const char options[], PetscInt fields, PetscReal to
     Problem p;
     SNES snes;
     PetscCall(CreateProblem(side, fields, &p, &u[side]));
+    /* It reaches the matrix-free operator too, which PETSc's own types do not survive. */
+    if (side == DEVICE) PetscCall(PetscOptionsSetValue(NULL, "-mat_type", TypeOf(side)));
     PetscCall(SNESCreate(WORLD, &snes));
     PetscCall(SNESSetDM(snes, p.dm));
     PetscCall(SNESSetFunction(snes, NULL, Residual, &p));
@@ -86,6 +88,7 @@ static PetscErrorCode Newton(const char options[], PetscInt fields, PetscReal to
     PetscCall(SNESSolve(snes, NULL, u[side]));
     PetscCall(SNESGetIterationNumber(snes, &iterations[side]));
     PetscCall(SNESDestroy(&snes));
+    PetscCall(PetscOptionsClearValue(NULL, "-mat_type"));
     PetscCall(DestroyProblem(&p));
   }
   return SameSolution(u, iterations, tolerance);
@@ -215,7 +218,7 @@ static PetscErrorCode Optimisation(void)
 enum { SELL_GRID = SELL_ONLY | NO_IDLE_RANK };
 const Case solver_cases[] = {CASE(NewtonReusesWhatItBuilt, TYPES_ONLY | NO_IDLE_RANK),
                              CASE(QuasiNewton, SELL_GRID),
-                             CASE(MatrixFree, SELL_GRID),
+                             CASE(MatrixFree, TYPES_ONLY | NO_IDLE_RANK),
                              CASE(SchurComplement, SELL_GRID),
                              CASE(ManyRightHandSides, TYPES_ONLY),
 #if !defined(PETSC_USE_COMPLEX)
