@@ -284,6 +284,10 @@ PetscErrorCode HmMatRegister(void)
     PetscCall(MatRegister(MATSEQAIJHIPSPARSE, CreateSeqAIJ));
     PetscCall(MatRegister(MATMPIAIJHIPSPARSE, CreateMPIAIJ));
     PetscCall(SetRootName(MATAIJHIPSPARSE, MATSEQAIJHIPSPARSE, MATMPIAIJHIPSPARSE));
+    /* Programs ask for these once they see aijhipsparse. They get host matrices, which our products accept. */
+    PetscCall(SetRootName(MATDENSEHIP, MATSEQDENSE, MATMPIDENSE));
+    PetscCall(SetRootName(MATSEQDENSEHIP, MATSEQDENSE, MATSEQDENSE));
+    PetscCall(SetRootName(MATMPIDENSEHIP, MATMPIDENSE, MATMPIDENSE));
   }
   PetscCall(HmRetypingRegister());
   PetscCall(HmFactorRegister());

@@ -173,9 +173,22 @@ static PetscErrorCode TheTypeOptionKeepsAPreallocation(void)
   return DestroyPair(B);
 }
 
+static PetscErrorCode DenseHipIsAHostMatrix(void)
+{
+  Mat dense;
+  Pair A;
+  PetscCall(CreateRandom(9, 7, 3, 1, A));
+  PetscCall(MatConvert(A[HOST], MATDENSE, MAT_INITIAL_MATRIX, &dense));
+  PetscCall(MatConvert(dense, MATDENSEHIP, MAT_INPLACE_MATRIX, &dense));
+  if (!PetscDefined(HAVE_HIP)) PetscCall(Verify(A[HOST], dense, MATDENSE));
+  PetscCall(MatDestroy(&dense));
+  return DestroyPair(A);
+}
+
 const Case convert_cases[] = {CASE(ConversionsLoseNothing, TYPES_ONLY),
                               CASE(SettingTheTypeAgainKeepsTheEntries, TYPES_ONLY),
                               CASE(TheTypeOptionKeepsAPreallocation, TYPES_ONLY),
+                              CASE(DenseHipIsAHostMatrix, CSR_ONLY),
                               CASE(DuplicatesAreIndependent, 0),
                               CASE(TransposesAndSubmatricesKeepTheType, TYPES_ONLY),
                               CASE(OrderingThenPermute, TYPES_ONLY | NO_IDLE_RANK),
