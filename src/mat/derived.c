@@ -13,6 +13,15 @@ static PetscBool KeepsKind(Mat A, MatType type)
                                                                                                       : PETSC_FALSE;
 }
 
+/* Some converters insist on a known symmetry, which a duplicate does not have in every version. */
+static PetscErrorCode DuplicateToConvert(Mat A, Mat *B)
+{
+  PetscFunctionBegin;
+  PetscCall(MatDuplicate(A, MAT_COPY_VALUES, B));
+  PetscCall(MatPropagateSymmetryOptions(A, *B));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode CopyInto(Mat A, Mat B) { return MatCopy(A, B, DIFFERENT_NONZERO_PATTERN); }
 
 PetscErrorCode HmMatConvertFrom(Mat A, MatType type, MatReuse reuse, Mat *B)
@@ -27,7 +36,7 @@ PetscErrorCode HmMatConvertFrom(Mat A, MatType type, MatReuse reuse, Mat *B)
     PetscFunctionReturn(MatDestroy(&plain));
   }
   if (!KeepsKind(A, type)) PetscCall(MatConvert(A, parent, reuse, B));
-  else if (reuse == MAT_INITIAL_MATRIX) PetscCall(MatDuplicate(A, MAT_COPY_VALUES, B));
+  else if (reuse == MAT_INITIAL_MATRIX) PetscCall(DuplicateToConvert(A, B));
   PetscCall(HmMatAdopt(*B, strstr(type, "sell") ? HM_SELL_FAMILY : HM_AIJ_FAMILY));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -40,7 +49,7 @@ PetscErrorCode HmMatConvertTo(Mat A, MatType type, MatReuse reuse, Mat *B)
   Mat plain = A;
   PetscFunctionBegin;
   if (!strcmp(type, MATSAME) || (to_parent && reuse == MAT_REUSE_MATRIX)) PetscFunctionReturn(CopyInto(A, *B));
-  if (reuse != MAT_INPLACE_MATRIX) PetscCall(MatDuplicate(A, MAT_COPY_VALUES, &plain));
+  if (reuse != MAT_INPLACE_MATRIX) PetscCall(DuplicateToConvert(A, &plain));
   PetscCall(HmMatDisown(plain));
   if (to_parent) {
     *B = plain;

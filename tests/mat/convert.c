@@ -173,6 +173,20 @@ static PetscErrorCode TheTypeOptionKeepsAPreallocation(void)
   return DestroyPair(B);
 }
 
+static PetscErrorCode ConvertersSeeAKnownSymmetry(void)
+{
+  PetscBool equal;
+  Mat half;
+  Pair A;
+  PetscCall(CreateGrid(5, 0, A));
+  PetscCall(MatSetOption(A[DEVICE], MAT_SYMMETRIC, PETSC_TRUE));
+  PetscCall(MatConvert(A[DEVICE], MATSBAIJ, MAT_INITIAL_MATRIX, &half));
+  PetscCall(MatMultEqual(A[HOST], half, 2, &equal));
+  EXPECT(equal);
+  PetscCall(MatDestroy(&half));
+  return DestroyPair(A);
+}
+
 static PetscErrorCode DenseHipIsAHostMatrix(void)
 {
   Mat dense;
@@ -188,6 +202,7 @@ static PetscErrorCode DenseHipIsAHostMatrix(void)
 const Case convert_cases[] = {CASE(ConversionsLoseNothing, TYPES_ONLY),
                               CASE(SettingTheTypeAgainKeepsTheEntries, TYPES_ONLY),
                               CASE(TheTypeOptionKeepsAPreallocation, TYPES_ONLY),
+                              CASE(ConvertersSeeAKnownSymmetry, TYPES_ONLY | NO_IDLE_RANK),
                               CASE(DenseHipIsAHostMatrix, CSR_ONLY),
                               CASE(DuplicatesAreIndependent, 0),
                               CASE(TransposesAndSubmatricesKeepTheType, TYPES_ONLY),
