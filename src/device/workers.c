@@ -95,6 +95,7 @@ hm_status hm_share_pieces(int pieces, hm_status (*work)(void *, int), void *cont
   pthread_cond_broadcast(&posted);
   take_pieces();
   while (job.running) pthread_cond_wait(&finished, &lock);
+  job.context = NULL;
   pthread_mutex_unlock(&lock);
   return job.status == HM_OK ? HM_OK : hm_fail(job.status, "%s", job.error);
 }

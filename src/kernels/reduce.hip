@@ -80,7 +80,7 @@ HM_DEVICE hm_scalar join_block(const hm_scalar *mine, int count)
 template <class Task>
 HM_DEVICE void take_parts(hm_scalar *parts, int count, hm_scalar *sum)
 {
-  hm_scalar part[Task::capacity];
+  hm_scalar part[Task::capacity] = {};
   for (bool waiting = true; waiting;) {
     waiting = false;
     HM_UNROLL for (int j = 0; j < Task::capacity; j++) part[j] =

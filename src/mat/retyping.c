@@ -142,7 +142,7 @@ static PetscErrorCode CreateParallel(Mat A) { return Create(A, PARALLEL, Destroy
 /* PETSc knows a shell matrix by its destructor, so that is replaced only where the option would strike. */
 static PetscErrorCode CreateMatrixFree(Mat A)
 {
-  PetscBool threatened;
+  PetscBool threatened = PETSC_FALSE;
   PetscFunctionBegin;
   PetscCall(OptionNamesOurs(A, &threatened));
   if (!threatened) PetscFunctionReturn(kept[MATRIX_FREE].create(A));
