@@ -34,6 +34,14 @@ PetscErrorCode HmVecDropState(Vec v)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode HmVecMoveState(Vec from, Vec to)
+{
+  PetscFunctionBegin;
+  PetscCall(HmRemember(&states, (uintptr_t)to, HmFind(states, (uintptr_t)from)));
+  PetscCall(HmRemember(&states, (uintptr_t)from, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* Follows a part to the vector that holds its entries. */
 static PetscErrorCode Resolve(Vec *v, HmVecState **state, PetscInt *offset)
 {
@@ -218,6 +226,7 @@ static PetscErrorCode ReplaceArray(Vec v, const PetscScalar *array)
 {
   HmVecState *state;
   PetscFunctionBegin;
+  if (HmVecDeclinesCopy(v)) PetscFunctionReturn(PetscFree(array));
   PetscCall(HmVecStateOf(v, &state));
   if (state->has_host_array || state->whole) PetscCall(SettleOnHost(v));
   PetscCall(HmVecParent(v)->replacearray(v, array));

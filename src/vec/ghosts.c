@@ -1,41 +1,6 @@
-/* Ghosted vectors. The local form holds the entries, on either side, and the global form is a part of it.
-
-   PETSc changes a vector's type by destroying its contents and calling the new constructor, which would lose the
-   ghosts. So a ghosted vector, of the host or ours, only puts its contents aside then, for our constructor to find. */
+/* Ghosted vectors. The local form holds the entries, on either side, and the global form is a part of it. One that
+   is on the host only gets our destructor, so that it keeps its ghosts when it is given our type. */
 #include "vec_impl.h"
-
-#define SHELF "HipmatGhostShelf"
-
-static struct {
-  PetscObjectId id;
-  PetscObjectState state;
-  PetscBool copy_to_come; /* VecSetType() will end by handing over a copy of the entries */
-} last_shelved;
-
-static void MoveContents(Vec from, Vec to)
-{
-  to->data = from->data;
-  *to->ops = *from->ops;
-  to->stash = from->stash;
-  to->bstash = from->bstash;
-  from->data = NULL;
-}
-
-/* The shelf is a vector, so that it frees contents that nobody comes for. */
-static PetscErrorCode Shelve(Vec v)
-{
-  Vec shelf;
-  PetscFunctionBegin;
-  PetscCall(VecCreate(PetscObjectComm((PetscObject)v), &shelf));
-  PetscCall(PetscLayoutReference(v->map, &shelf->map));
-  MoveContents(v, shelf);
-  shelf->ops->destroy = HmVecParent(v)->destroy;
-  PetscCall(PetscObjectCompose((PetscObject)v, SHELF, (PetscObject)shelf));
-  PetscCall(VecDestroy(&shelf));
-  last_shelved.id = ((PetscObject)v)->id;
-  last_shelved.state = ((PetscObject)v)->state;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 /* Without the change of state that the public function makes. NULL while the two forms have different arrays. */
 static PetscErrorCode LocalFormOf(Vec v, Vec *local)
@@ -60,13 +25,14 @@ static PetscErrorCode Destroy(Vec v)
 {
   Vec local;
   PetscFunctionBegin;
+  if (((PetscObject)v)->refct > 0) PetscFunctionReturn(HmVecShelve(v));
   if (HmVecIsOurs(v)) {
     PetscCall(VecGhostGetLocalForm(v, &local));
     if (HmVecIsOurs(local)) PetscCall(SetGlobalForm(local, NULL));
     PetscCall(VecGhostRestoreLocalForm(v, &local));
-    PetscCall(HmVecLeaveType(v));
+    PetscCall(HmVecDropState(v));
   }
-  PetscCall(((PetscObject)v)->refct > 0 ? Shelve(v) : HmVecParent(v)->destroy(v));
+  PetscCall(HmVecParent(v)->destroy(v));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -117,17 +83,11 @@ static PetscErrorCode Place(Vec v, PetscBool place, const PetscScalar *array)
 static PetscErrorCode PlaceArray(Vec v, const PetscScalar *array) { return Place(v, PETSC_TRUE, array); }
 static PetscErrorCode ResetArray(Vec v) { return Place(v, PETSC_FALSE, NULL); }
 
-/* VecSetType()'s copy has no room for the ghosts. It comes only to ranks with entries, and must not leave their state
-   ahead of the others', or only some would take a norm from their cache. */
 static PetscErrorCode ReplaceArray(Vec v, const PetscScalar *array)
 {
   Vec local = NULL;
   PetscFunctionBegin;
-  if (last_shelved.copy_to_come && last_shelved.id == ((PetscObject)v)->id) {
-    last_shelved.copy_to_come = PETSC_FALSE;
-    ((PetscObject)v)->state--;
-    PetscFunctionReturn(PetscFree(array));
-  }
+  if (HmVecDeclinesCopy(v)) PetscFunctionReturn(PetscFree(array));
   if (HmVecIsOurs(v)) PetscCall(LocalFormOf(v, &local));
   if (local) PetscCall(SetGlobalForm(local, NULL));
   if (HmVecIsOurs(v)) PetscCall(Separate(v));
@@ -169,33 +129,18 @@ static PetscErrorCode Adopt(Vec v, PetscOffloadMask entries)
 
 PetscErrorCode HmVecGotGhosts(Vec v)
 {
+  PetscBool was_ours;
   PetscFunctionBegin;
-  PetscCall(PetscObjectCompose((PetscObject)v, SHELF, NULL));
-  PetscCall(PetscObjectCompose((PetscObject)v, HM_KEPT_ENTRIES, NULL));
+  PetscCall(HmVecClearShelf(v, &was_ours));
   HmVecLearnParent(v);
   v->ops->destroy = Destroy;
-  if (HmVecHasJustLeftType(v)) PetscCall(Adopt(v, PETSC_OFFLOAD_UNALLOCATED));
+  if (was_ours) PetscCall(Adopt(v, PETSC_OFFLOAD_UNALLOCATED));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HmVecRecoverGhosted(Vec v, PetscBool *recovered)
+PetscErrorCode HmVecAdoptGhosted(Vec v)
 {
-  Vec shelf;
-  PetscFunctionBegin;
-  PetscCall(PetscObjectQuery((PetscObject)v, SHELF, (PetscObject *)&shelf));
-  /* With another state or name, the vector has been something else in between. */
-  const char *name = ((PetscObject)v)->type_name;
-  const bool fresh = last_shelved.id == ((PetscObject)v)->id && last_shelved.state == ((PetscObject)v)->state &&
-                     (!name || !strcmp(name, VECMPI));
-  *recovered = shelf && fresh ? PETSC_TRUE : PETSC_FALSE;
-  if (!*recovered) PetscFunctionReturn(PETSC_SUCCESS);
-  MoveContents(shelf, v);
-  shelf->ops->destroy = NULL;
-  last_shelved.copy_to_come = !HM_SET_TYPE_DROPS_ENTRIES && v->map->n ? PETSC_TRUE : PETSC_FALSE;
-  PetscCall(PetscObjectCompose((PetscObject)v, SHELF, NULL));
-  PetscCall(PetscObjectChangeTypeName((PetscObject)v, VECMPI));
-  if (!HM_NATIVE) PetscFunctionReturn(Adopt(v, PETSC_OFFLOAD_CPU));
-  v->ops->destroy = Destroy; /* beside PETSc's own device vectors, it stays on the host */
-  v->ops->replacearray = ReplaceArray;
-  PetscFunctionReturn(PETSC_SUCCESS);
+  if (!HM_NATIVE) return Adopt(v, PETSC_OFFLOAD_CPU);
+  v->ops->replacearray = ReplaceArray; /* beside PETSc's own device vectors, it stays on the host */
+  return PETSC_SUCCESS;
 }

@@ -33,16 +33,24 @@ static PetscErrorCode GetLocal(Vec v, Vec w, HmAccess access)
   if (sequential && !HmVecIsOurs(w) && !*(PetscScalar **)w->data) PetscCall(HmVecAdopt(w));
   if (HmVecIsOurs(w)) PetscFunctionReturn(HmVecAttach(w, v, 0));
   PetscCall(HmVecEntries(v, HM_HOST, access, &array));
-  if (access & HM_WRITE) PetscCall(HmVecWritten(v, HM_HOST));
+  if (access & HM_WRITE) PetscCall(HmVecHold(v, PETSC_TRUE));
   PetscCall(VecPlaceArray(w, array));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode GetLocalVector(Vec v, Vec w) { return GetLocal(v, w, HM_READ_WRITE); }
 static PetscErrorCode GetLocalVectorRead(Vec v, Vec w) { return GetLocal(v, w, HM_READ); }
-static PetscErrorCode RestoreLocalVector(PETSC_UNUSED Vec v, Vec w)
+static PetscErrorCode RestoreLocalVectorRead(PETSC_UNUSED Vec v, Vec w)
 {
   return HmVecIsOurs(w) ? HmVecDetach(w) : VecResetArray(w);
+}
+
+static PetscErrorCode RestoreLocalVector(Vec v, Vec w)
+{
+  PetscFunctionBegin;
+  if (!HmVecIsOurs(w)) PetscCall(HmVecHold(v, PETSC_FALSE));
+  PetscCall(RestoreLocalVectorRead(v, w));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Create(MPI_Comm comm, PetscInt n, PetscInt N, PetscInt block_size, Vec *v)
@@ -113,7 +121,8 @@ void HmVecSetPartOps(struct _VecOps *ops)
   ops->createlocalvector = CreateLocalVector;
   ops->getlocalvector = GetLocalVector;
   ops->getlocalvectorread = GetLocalVectorRead;
-  ops->restorelocalvector = ops->restorelocalvectorread = RestoreLocalVector;
+  ops->restorelocalvector = RestoreLocalVector;
+  ops->restorelocalvectorread = RestoreLocalVectorRead;
   ops->getsubvector = GetSubVector;
   ops->restoresubvector = RestoreSubVector;
 }

@@ -15,7 +15,7 @@ typedef struct {
   Vec from, to; /* of the scatter under way; NULL for a vector that is not ours */
   HmMove move;
   PetscBool own_exchange, within_one_array; /* the second, as in a ghost update */
-  PetscBool holds_target;
+  PetscBool shared_target, holds_target;    /* other vectors stand for the target's array too, and may be in use */
   PetscInt block;
   PetscErrorCode error;
 } Scatter;
@@ -99,6 +99,7 @@ static PetscErrorCode ChooseWay(PetscSF sf, Scatter *s)
 static PetscErrorCode FetchArrays(Scatter *s)
 {
   HmMove *move = &s->move;
+  HmVecState *state;
   PetscBool overwritten = PETSC_FALSE;
   PetscFunctionBegin;
   if (s->from)
@@ -108,8 +109,9 @@ static PetscErrorCode FetchArrays(Scatter *s)
     PetscCall(HmExchangeCovers(s->exchange, move->direction, s->to->map->n, &overwritten));
   PetscCall(
       HmVecEntries(s->to, move->to_device ? HM_DEVICE : HM_HOST, overwritten ? HM_WRITE : HM_READ_WRITE, &move->to));
-  /* The owned entries may be worked on meanwhile. */
-  s->holds_target = s->within_one_array && !move->to_device ? PETSC_TRUE : PETSC_FALSE;
+  PetscCall(HmVecStateOf(s->to, &state));
+  s->shared_target = s->within_one_array || state->whole || state->global_form ? PETSC_TRUE : PETSC_FALSE;
+  s->holds_target = s->shared_target && !move->to_device ? PETSC_TRUE : PETSC_FALSE;
   if (s->holds_target) PetscCall(HmVecHold(s->to, PETSC_TRUE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -143,7 +145,7 @@ static PetscErrorCode Begin(PetscSF sf, HmDirection direction, MPI_Datatype unit
   s->block = unit_bytes / (int)sizeof(PetscScalar);
   s->from = from == &placeholder ? claimed_from : NULL;
   s->to = to == &placeholder ? claimed_to : NULL;
-  s->holds_target = PETSC_FALSE;
+  s->shared_target = s->holds_target = PETSC_FALSE;
   s->move = (HmMove){.direction = direction, .from = from, .to = to};
   s->move.join = op == MPI_REPLACE ? HM_REPLACE
                  : op == MPIU_SUM  ? HM_ADD
@@ -155,12 +157,13 @@ static PetscErrorCode Begin(PetscSF sf, HmDirection direction, MPI_Datatype unit
     PetscFunctionReturn(error ? Abandon(s, error)
                               : ParentBegin(sf, direction, unit, from_type, s->move.from, to_type, s->move.to, op));
   if (!error) error = HmExchangePack(s->exchange, &s->move);
+  if (!error && s->shared_target && s->move.to_device) error = HmVecWritten(s->to, HM_DEVICE);
   /* An error is kept for VecScatterEnd(), which must still take the neighbours' messages. */
   s->error = HmExchangeSend(s->exchange, direction, error);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A program may also ask for the host array while the ghosts travel, to work on the entries that it owns. */
+/* A program may also ask for the host array while the entries travel, to work on the others. */
 static PetscErrorCode FollowToHost(Scatter *s)
 {
   PetscBool fetched;
@@ -179,7 +182,7 @@ static PetscErrorCode End(PetscSF sf, HmDirection direction, MPI_Datatype unit, 
   Scatter *s = HmFind(scatters, (uintptr_t)sf);
   PetscFunctionBegin;
   if (from != &placeholder && to != &placeholder) PetscFunctionReturn(parent_end(sf, unit, from, to, op));
-  if (s->within_one_array && s->move.to_device) PetscCall(FollowToHost(s));
+  if (s->shared_target && s->move.to_device && !s->error) PetscCall(FollowToHost(s));
   const PetscErrorCode error = s->own_exchange ? HmExchangeUnpack(s->exchange, &s->move, s->error)
                                                : parent_end(sf, unit, s->move.from, s->move.to, op);
   if (s->holds_target) PetscCall(HmVecHold(s->to, PETSC_FALSE));

@@ -4,56 +4,20 @@
 typedef PetscErrorCode (*Constructor)(Vec);
 enum { SEQUENTIAL, PARALLEL };
 static struct _VecOps parents[2];
-static PetscObjectId last_to_leave;
 
 static int KindOf(Vec v) { return ((PetscObject)v)->type_name[0] == 'm' ? PARALLEL : SEQUENTIAL; }
 const struct _VecOps *HmVecParent(Vec v) { return parents + KindOf(v); }
-PetscBool HmVecHasJustLeftType(Vec v) { return ((PetscObject)v)->id == last_to_leave ? PETSC_TRUE : PETSC_FALSE; }
 
 void HmVecLearnParent(Vec v)
 {
   if (!HmVecParent(v)->destroy) parents[KindOf(v)] = *v->ops;
 }
 
-PetscErrorCode HmVecLeaveType(Vec v)
-{
-  if (((PetscObject)v)->refct > 0) last_to_leave = ((PetscObject)v)->id;
-  return HmVecDropState(v);
-}
-
-/* The object keeps its parent's name, so PETSc takes a second VecSetType(v, VECHIP) for a change of type. Before 3.20
-   that drops the entries; they wait for the constructor instead. */
-static PetscErrorCode KeepEntries(Vec v)
-{
-  PetscScalar *entries, *kept;
-  PetscFunctionBegin;
-  PetscCall(HmVecEntries(v, HM_HOST, HM_READ, &entries));
-  PetscCall(PetscMalloc1(v->map->n, &kept));
-  PetscCall(PetscArraycpy(kept, entries, v->map->n));
-  PetscCall(HmAttach((PetscObject)v, HM_KEPT_ENTRIES, kept, NULL));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode RecoverEntries(Vec v)
-{
-  PetscScalar *entries, *kept;
-  PetscFunctionBegin;
-  PetscCall(HmAttached((PetscObject)v, HM_KEPT_ENTRIES, &kept));
-  /* The state rises on every rank, or only some would take the next norm from their cache. */
-  if (!kept) PetscFunctionReturn(PetscObjectStateIncrease((PetscObject)v));
-  PetscCall(VecGetArrayWrite(v, &entries));
-  PetscCall(PetscArraycpy(entries, kept, v->map->n));
-  PetscCall(VecRestoreArrayWrite(v, &entries));
-  PetscCall(PetscObjectCompose((PetscObject)v, HM_KEPT_ENTRIES, NULL));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode Destroy(Vec v)
 {
   PetscFunctionBegin;
-  if (HM_SET_TYPE_DROPS_ENTRIES && ((PetscObject)v)->refct > 0 && v->offloadmask != PETSC_OFFLOAD_UNALLOCATED)
-    PetscCall(KeepEntries(v));
-  PetscCall(HmVecLeaveType(v));
+  if (((PetscObject)v)->refct > 0) PetscFunctionReturn(HmVecShelve(v));
+  PetscCall(HmVecDropState(v));
   PetscCall(HmVecParent(v)->destroy(v));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -115,18 +79,19 @@ static PetscErrorCode Construct(Vec v, int kind)
   PetscCall(error);
   PetscCall(v->ops->replacearray(v, NULL));
   PetscCall(HmVecAdopt(v));
-  PetscCall(RecoverEntries(v));
+  /* The state rises on every rank, or only some would take the next norm from their cache. */
+  PetscCall(PetscObjectStateIncrease((PetscObject)v));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* In a PETSc with CUDA, our names stand for its own device vectors. */
-static PetscErrorCode Create(Vec v, int kind)
+static PetscErrorCode Create(Vec v, int kind, VecType parent)
 {
   Constructor native;
-  PetscBool ghosted;
+  PetscBool recovered;
   PetscFunctionBegin;
-  PetscCall(HmVecRecoverGhosted(v, &ghosted));
-  if (ghosted) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HmVecUnshelve(v, parent, &recovered));
+  if (recovered) PetscFunctionReturn(HmVecIsOurs(v) ? PETSC_SUCCESS : HmVecAdoptGhosted(v));
   if (!HM_NATIVE) PetscFunctionReturn(Construct(v, kind));
   PetscCall(
       PetscFunctionListFind(VecList, kind == PARALLEL ? "mpi" HM_NATIVE_VEC_TYPE : "seq" HM_NATIVE_VEC_TYPE, &native));
@@ -134,15 +99,15 @@ static PetscErrorCode Create(Vec v, int kind)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CreateSequential(Vec v) { return Create(v, SEQUENTIAL); }
-static PetscErrorCode CreateParallel(Vec v) { return Create(v, PARALLEL); }
+static PetscErrorCode CreateSequential(Vec v) { return Create(v, SEQUENTIAL, VECSEQ); }
+static PetscErrorCode CreateParallel(Vec v) { return Create(v, PARALLEL, VECMPI); }
 
 static PetscErrorCode CreateEither(Vec v)
 {
   PetscMPIInt ranks;
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)v), &ranks));
-  PetscCall(ranks == 1 ? CreateSequential(v) : CreateParallel(v));
+  PetscCall(Create(v, ranks == 1 ? SEQUENTIAL : PARALLEL, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

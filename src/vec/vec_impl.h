@@ -7,8 +7,6 @@
 
 #include "vec.h"
 
-#define HM_KEPT_ENTRIES "HipmatKeptEntries"
-
 typedef struct {
   PetscScalar *device;
   PetscScalar *pooled, *adopted; /* what must be freed: our own block, and one from VecHIPReplaceArray() */
@@ -28,18 +26,24 @@ void HmVecLearnParent(Vec v);
 PetscBool HmVecIsOurs(Vec v);
 PetscErrorCode HmVecStateOf(Vec v, HmVecState **state);
 PetscErrorCode HmVecDropState(Vec v);
+PetscErrorCode HmVecMoveState(Vec from, Vec to);
 /* Turns a host vector that has no entries of its own into ours. */
 PetscErrorCode HmVecAdopt(Vec v);
-/* Frees what is ours in a vector that is being destroyed, or rebuilt as another type or with ghosts. */
-PetscErrorCode HmVecLeaveType(Vec v);
-PetscBool HmVecHasJustLeftType(Vec v);
+
+/* In a destructor that PETSc calls for a vector that lives on. */
+PetscErrorCode HmVecShelve(Vec v);
+/* In a constructor: takes back what the vector held until now, if that was a `parent`, or with NULL either kind. */
+PetscErrorCode HmVecUnshelve(Vec v, VecType parent, PetscBool *recovered);
+PetscErrorCode HmVecClearShelf(Vec v, PetscBool *was_ours);
+/* In replacearray: whether this is the copy of the entries with which VecSetType() ends, and is not needed. */
+PetscBool HmVecDeclinesCopy(Vec v);
 
 PetscErrorCode HmWatchForGhosts(void);
 PetscErrorCode HmVecGotGhosts(Vec v);
 /* Before any vector is given an array to use for a while, and after it has its own back. */
 PetscErrorCode HmVecLocalFormPlaced(Vec local, PetscBool placed);
-/* In a constructor: if the vector had ghosts until this change of type, makes it ours with all that it held. */
-PetscErrorCode HmVecRecoverGhosted(Vec v, PetscBool *recovered);
+/* Makes a ghosted host vector ours, with all that it holds. */
+PetscErrorCode HmVecAdoptGhosted(Vec v);
 
 typedef enum { HM_HOST, HM_DEVICE } HmSide;
 /* Brings the entries to one side, unless they are all to be overwritten. Call HmVecWritten() after writing. */

@@ -23,6 +23,7 @@ static PetscErrorCode HoldArray(Step *s)
             : kind == 1 ? VecGetArrayWrite(s->x, &array)
                         : VecGetArrayAndMemType(s->x, &array, NULL));
   PetscCall(Draw(s, 2) ? VecZeroEntries(s->x) : VecCopy(s->z, s->x));
+  if (Draw(s, 2)) PetscCall(VecSetType(s->x, s->type));
   for (int round = 0; round < 2; round++) {
     for (PetscInt i = round; i < s->n; i += 2) array[i] += s->a;
     PetscCall(VecDot(s->x, s->z, s->result + round));
@@ -65,6 +66,7 @@ static PetscErrorCode PlaceAndReset(Step *s)
   PetscFunctionBeginUser;
   PetscCall(VecGetArray(s->y, &array));
   PetscCall(VecPlaceArray(s->x, array));
+  if (Draw(s, 2)) PetscCall(VecSetType(s->x, s->type));
   PetscCall(VecAXPY(s->x, s->a, s->z));
   PetscCall(VecResetArray(s->x));
   PetscCall(VecRestoreArray(s->y, &array));
@@ -119,6 +121,7 @@ static PetscErrorCode SubVectorOnHost(Step *s)
   PetscFunctionBeginUser;
   PetscCall(ISCreateStride(PETSC_COMM_WORLD, s->n / 2, s->first + s->n % 2, 1 + Draw(s, 2), &is));
   PetscCall(VecGetSubVector(s->x, is, &part));
+  if (Draw(s, 2)) PetscCall(VecSetType(part, s->type));
   PetscCall(VecSum(part, s->result));
   if (Draw(s, 2)) PetscCall(FillOnHost(part, s->seed));
   if (Draw(s, 2)) PetscCall(VecScale(part, s->a));

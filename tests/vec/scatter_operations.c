@@ -86,5 +86,40 @@ static PetscErrorCode ToAllOrZero(Step *s)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-const Operation ScatterOperations[] = {
-    {"Permutation", Permutation}, {"Gather", Gather}, {"ToAllOrZero", ToAllOrZero}, {NULL, NULL}};
+/* One half of x is changed, on either side, while entries travel into the other or its array is lent out. */
+static PetscErrorCode TwoHalves(Step *s)
+{
+  const PetscInt half = s->n / 2;
+  const int lent = Draw(s, 3) == 0;
+  VecScatter scatter;
+  Vec part[2], local;
+  IS is[2], from;
+  PetscFunctionBeginUser;
+  for (int h = 0; h < 2; h++) {
+    PetscCall(ISCreateStride(PETSC_COMM_WORLD, half, s->first + h * half, 1, is + h));
+    PetscCall(VecGetSubVector(s->x, is[h], part + h));
+  }
+  PetscCall(ISCreateStride(PETSC_COMM_WORLD, half, half ? s->N - 1 - s->first : 0, -1, &from));
+  PetscCall(VecScatterCreate(s->y, from, part[0], NULL, &scatter));
+  PetscCall(VecCreateSeq(PETSC_COMM_SELF, half, &local));
+  PetscCall(lent ? VecGetLocalVector(part[0], local)
+                 : VecScatterBegin(scatter, s->y, part[0], ADD_VALUES, SCATTER_FORWARD));
+  PetscCall(Draw(s, 2) ? VecShift(part[1], 1) : FillOnHost(part[1], s->seed));
+  if (lent) PetscCall(VecShift(local, 2));
+  PetscCall(lent ? VecRestoreLocalVector(part[0], local)
+                 : VecScatterEnd(scatter, s->y, part[0], ADD_VALUES, SCATTER_FORWARD));
+  for (int h = 0; h < 2; h++) {
+    PetscCall(VecRestoreSubVector(s->x, is[h], part + h));
+    PetscCall(ISDestroy(is + h));
+  }
+  PetscCall(VecDestroy(&local));
+  PetscCall(VecScatterDestroy(&scatter));
+  PetscCall(ISDestroy(&from));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+const Operation ScatterOperations[] = {{"Permutation", Permutation},
+                                       {"Gather", Gather},
+                                       {"TwoHalves", TwoHalves},
+                                       {"ToAllOrZero", ToAllOrZero},
+                                       {NULL, NULL}};
