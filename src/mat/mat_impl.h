@@ -68,6 +68,8 @@ PetscErrorCode HmMatCreateVecs(Mat A, Vec *right, Vec *left);
 PetscErrorCode HmRetypingRegister(void);
 /* In a constructor: gives back what A held until this change of type, if that was a `parent` or matrix-free. */
 PetscErrorCode HmMatUnshelve(Mat A, MatType parent, PetscBool *recovered);
+/* Whether MAT_IGNORE_OFF_PROC_ENTRIES was set on this very object. */
+PetscErrorCode HmMatIgnoresRemote(Mat A, PetscBool *ignores);
 
 /* derived.c */
 PetscErrorCode HmMatConvertFrom(Mat A, MatType type, MatReuse reuse, Mat *B);

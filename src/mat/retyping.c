@@ -21,13 +21,32 @@ static struct {
 static const char *const converters[] = {"MatConvert_mffd_sell_C", "MatConvert_mffd_" HM_SEQ_SELL "_C",
                                          "MatConvert_mffd_" HM_MPI_SELL "_C"};
 
+static PetscBool IsOurs(const char *type)
+{
+  return strstr(type, "sellhip") || (!HM_NATIVE_HIP && strstr(type, "aijhipsparse")) ? PETSC_TRUE : PETSC_FALSE;
+}
+
 static PetscErrorCode OptionNamesOurs(Mat A, PetscBool *ours)
 {
   char type[64] = "";
   PetscFunctionBegin;
   PetscCall(
       PetscOptionsGetString(((PetscObject)A)->options, ((PetscObject)A)->prefix, "-mat_type", type, sizeof type, NULL));
-  *ours = strstr(type, "sellhip") || (!HM_NATIVE_HIP && strstr(type, "aijhipsparse")) ? PETSC_TRUE : PETSC_FALSE;
+  *ours = IsOurs(type);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* For a matrix that has no prefix yet. A DM's option does not reach other matrices. */
+static PetscErrorCode OptionWithAnyPrefixNamesOurs(PetscBool *ours)
+{
+  const char *name = "";
+  char *all, *rest;
+  PetscFunctionBegin;
+  *ours = PETSC_FALSE;
+  PetscCall(PetscOptionsGetAll(NULL, &all));
+  for (const char *word = strtok_r(all, " ", &rest); word; name = word, word = strtok_r(NULL, " ", &rest))
+    if (strstr(name, "mat_type") && !strstr(name, "dm_mat_type") && IsOurs(word)) *ours = PETSC_TRUE;
+  PetscCall(PetscFree(all));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -124,7 +143,11 @@ PetscErrorCode HmMatUnshelve(Mat A, MatType parent, PetscBool *recovered)
 /* Newer versions convert in place, not destroy, when the type's name begins with "sell". */
 static PetscErrorCode Convert(Mat A, MatType type, MatReuse reuse, Mat *B)
 {
-  return reuse == MAT_INPLACE_MATRIX ? PETSC_SUCCESS : A->ops->convert(A, type, reuse, B);
+  PetscBool by_option = PETSC_FALSE;
+  PetscFunctionBegin;
+  if (reuse == MAT_INPLACE_MATRIX) PetscCall(OptionNamesOurs(A, &by_option));
+  if (!by_option) PetscCall(A->ops->convert(A, type, reuse, B));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Create(Mat A, int kind, PetscErrorCode (*destroy)(Mat))
@@ -137,14 +160,45 @@ static PetscErrorCode Create(Mat A, int kind, PetscErrorCode (*destroy)(Mat))
 }
 
 static PetscErrorCode CreateSequential(Mat A) { return Create(A, SEQUENTIAL, DestroySequential); }
-static PetscErrorCode CreateParallel(Mat A) { return Create(A, PARALLEL, DestroyParallel); }
+
+/* MPIAIJ does not tell whether this option is set, and our COO assembly must know once the matrix is ours. */
+#define IGNORES_REMOTE "HipmatIgnoresRemote_C"
+static PetscErrorCode (*parallel_set_option)(Mat, MatOption, PetscBool);
+
+static PetscErrorCode SetOption(Mat A, MatOption option, PetscBool value)
+{
+  PetscFunctionBegin;
+  PetscCall(parallel_set_option(A, option, value));
+  if (option == MAT_IGNORE_OFF_PROC_ENTRIES)
+    PetscCall(PetscObjectComposeFunction((PetscObject)A, IGNORES_REMOTE, (value ? SetOption : NULL)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmMatIgnoresRemote(Mat A, PetscBool *ignores)
+{
+  PetscErrorCode (*mark)(Mat, MatOption, PetscBool);
+  PetscFunctionBegin;
+  PetscCall(PetscObjectQueryFunction((PetscObject)A, IGNORES_REMOTE, &mark));
+  *ignores = mark ? PETSC_TRUE : PETSC_FALSE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateParallel(Mat A)
+{
+  PetscFunctionBegin;
+  PetscCall(Create(A, PARALLEL, DestroyParallel));
+  parallel_set_option = A->ops->setoption;
+  A->ops->setoption = SetOption;
+  PetscCall(SetOption(A, MAT_IGNORE_OFF_PROC_ENTRIES, PETSC_FALSE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 /* PETSc knows a shell matrix by its destructor, so that is replaced only where the option would strike. */
 static PetscErrorCode CreateMatrixFree(Mat A)
 {
   PetscBool threatened = PETSC_FALSE;
   PetscFunctionBegin;
-  PetscCall(OptionNamesOurs(A, &threatened));
+  PetscCall(OptionWithAnyPrefixNamesOurs(&threatened));
   if (!threatened) PetscFunctionReturn(kept[MATRIX_FREE].create(A));
   PetscCall(Create(A, MATRIX_FREE, DestroyMatrixFree));
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(converters); i++)

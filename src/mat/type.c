@@ -184,6 +184,11 @@ PetscErrorCode HmMatAdopt(Mat A, HmFamily family)
   SetOps(A);
   PetscCall(PetscObjectChangeTypeName((PetscObject)A, names[family][kind]));
   PetscCall(Compose(A, kind, PETSC_TRUE));
+  if (kind == PARALLEL) {
+    HmSettings *settings;
+    PetscCall(HmSettingsOf(A, &settings));
+    PetscCall(HmMatIgnoresRemote(A, &settings->ignores_remote));
+  }
   HmSetBoundToCPU(A, PETSC_FALSE);
   if (HM_NATIVE) PetscCall(MatSetVecType(A, HM_NATIVE_VEC_TYPE));
   PetscFunctionReturn(PETSC_SUCCESS);

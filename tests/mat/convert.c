@@ -173,6 +173,24 @@ static PetscErrorCode TheTypeOptionKeepsAPreallocation(void)
   return DestroyPair(B);
 }
 
+static PetscErrorCode RemoteEntriesStayIgnored(void)
+{
+  const PetscInt n = 6, local = LocalSize(n);
+  const PetscScalar values[] = {1, 2, 3};
+  Pair A;
+  BOTH (side) {
+    PetscInt rows[] = {0, 3, n - 1}, columns[] = {setting.rank, 1, 2};
+    PetscCall(UseOptions("-mat_type %s", TypeOf(side)));
+    PetscCall(MatCreateAIJ(WORLD, local, local, n, n, 1, NULL, 1, NULL, &A[side]));
+    PetscCall(MatSetOption(A[side], MAT_IGNORE_OFF_PROC_ENTRIES, PETSC_TRUE));
+    PetscCall(MatSetFromOptions(A[side]));
+    PetscCall(MatSetPreallocationCOO(A[side], LENGTH(rows), rows, columns));
+    PetscCall(MatSetValuesCOO(A[side], values, INSERT_VALUES));
+  }
+  PetscCall(SameMatrix(A));
+  return DestroyPair(A);
+}
+
 static PetscErrorCode ConvertersSeeAKnownSymmetry(void)
 {
   PetscBool equal;
@@ -202,6 +220,7 @@ static PetscErrorCode DenseHipIsAHostMatrix(void)
 const Case convert_cases[] = {CASE(ConversionsLoseNothing, TYPES_ONLY),
                               CASE(SettingTheTypeAgainKeepsTheEntries, TYPES_ONLY),
                               CASE(TheTypeOptionKeepsAPreallocation, TYPES_ONLY),
+                              CASE(RemoteEntriesStayIgnored, TYPES_ONLY | NO_IDLE_RANK),
                               CASE(ConvertersSeeAKnownSymmetry, TYPES_ONLY | NO_IDLE_RANK),
                               CASE(DenseHipIsAHostMatrix, CSR_ONLY),
                               CASE(DuplicatesAreIndependent, 0),
