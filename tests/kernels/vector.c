@@ -103,7 +103,7 @@ static void check_dots(const operands *o, int count, bool conjugate)
 
 static void check_reductions(const operands *o)
 {
-  double _Complex expected[4] = {0};
+  long double _Complex expected[4] = {0}; /* a long serial sum in double drifts further than the device's tree */
   hm_scalar result;
   for (int i = 0; i < o->n; i++) {
     expected[HM_SUM] += o->x[i];
