@@ -93,6 +93,18 @@ static PetscErrorCode CreateSubMatrices(Mat A, PetscInt count, const IS rows[], 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Fieldsplit makes dense matrices from a piece's vector type, and a PETSc without HIP fails on "hip" there. */
+static PetscErrorCode CreateSequentialSubMatrix(Mat A, IS rows, IS columns, MatReuse reuse, Mat *B)
+{
+  Mat *pieces = B;
+  PetscFunctionBegin;
+  PetscCall(MatCreateSubMatrices(A, 1, &rows, &columns, reuse, &pieces));
+  *B = pieces[0];
+  if (pieces != B) PetscCall(PetscFree(pieces));
+  if (!HM_NATIVE && HmMatIsOurs(*B)) PetscCall(MatSetVecType(*B, VECSTANDARD));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Permute(Mat A, IS rows, IS columns, Mat *B)
 {
   PetscFunctionBegin;
@@ -125,8 +137,8 @@ void HmMatSetDerivedOps(Mat A)
   A->ops->duplicate = Duplicate;
   A->ops->permute = Permute;
   A->ops->createsubmatrices = CreateSubMatrices;
+  A->ops->createsubmatrix = HmMatIsParallel(A) ? CreateSubMatrix : CreateSequentialSubMatrix;
   if (!HmMatIsParallel(A)) return;
-  A->ops->createsubmatrix = CreateSubMatrix;
   A->ops->getdiagonalblock = GetDiagonalBlock;
   A->ops->getmultiprocblock = GetMultiProcBlock;
 }

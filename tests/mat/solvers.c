@@ -137,6 +137,10 @@ static PetscErrorCode SchurComplement(void)
       Newton("-snes_max_it 2 -pc_type fieldsplit -pc_fieldsplit_type schur -pc_fieldsplit_schur_precondition selfp "
              "-fieldsplit_0_ksp_type preonly -fieldsplit_1_ksp_type preonly",
              2, 1000 * TOLERANCE));
+  PetscCall(
+      Newton("-snes_max_it 2 -pc_type fieldsplit -pc_fieldsplit_type schur -pc_fieldsplit_schur_precondition full "
+             "-fieldsplit_0_ksp_type preonly -fieldsplit_1_ksp_type preonly -fieldsplit_1_pc_type jacobi",
+             2, 1000 * TOLERANCE));
   return Newton(
       "-snes_max_it 2 -ksp_type fgmres -pc_type fieldsplit -pc_fieldsplit_type schur -fieldsplit_0_ksp_type preonly "
       "-fieldsplit_1_ksp_max_it 2",
