@@ -8,7 +8,7 @@ endif()
 
 # The generators and the Matrix Market reader know no PETSc, so that they can be tested and fuzzed alone.
 add_library(hipmat_bench_input STATIC families.c market.c triplets.c words.c)
-target_include_directories(hipmat_bench_input PUBLIC . ${PROJECT_SOURCE_DIR}/src/device)
+target_include_directories(hipmat_bench_input PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(hipmat_bench_input PUBLIC hipmat_config ${zlib} m)
 
 add_executable(hipmat-bench advice.c chart.c files.c main.c matrices.c ops.c problems.c reference.c report.c solve.c
@@ -27,7 +27,7 @@ endif()
 target_compile_definitions(hipmat-bench PRIVATE HIPSPARSE_HAS_SELL=$<BOOL:${HIPSPARSE_HAS_SELL}>)
 if(HIPMAT_BACKEND STREQUAL emu)
   # The library hides its emulator, so the stand-in for the vendor runs on one of its own.
-  target_link_libraries(hipmat-bench PRIVATE $<TARGET_OBJECTS:hipmat_device> stdc++)
+  target_link_libraries(hipmat-bench PRIVATE $<TARGET_OBJECTS:hipmat_device> $<TARGET_OBJECTS:hipmat_host> stdc++)
 endif()
 
 install(TARGETS hipmat-bench)

@@ -1,7 +1,7 @@
 /* A host matrix in compressed rows, sorted and without repeats. Its types match PETSc's, but it needs no PETSc. */
 #pragma once
 
-#include "scalar.h"
+#include "host/scalar.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Counter-based random numbers: the same for a seed on every machine, and a few cycles each. */
 #pragma once
 
-#include "scalar.h"
+#include "host/scalar.h"
 
 #if HM_COMPLEX
 #include <complex.h>

@@ -1,7 +1,7 @@
 #include "vendor.h"
 
 #include "backend.h"
-#include "vendor_scalar.h"
+#include "device/vendor_scalar.h"
 
 #if HM_BACKEND_NVIDIA && !defined(hipGetDevice)
 #define hipGetDevice cudaGetDevice

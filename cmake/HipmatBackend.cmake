@@ -19,7 +19,7 @@ target_compile_definitions(hipmat_config INTERFACE _GNU_SOURCE
 
 add_library(hipmat_backend INTERFACE)
 target_include_directories(hipmat_backend INTERFACE ${PROJECT_SOURCE_DIR}/src/device/${HIPMAT_BACKEND}
-                                                    ${PROJECT_SOURCE_DIR}/src/device)
+                                                    ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(hipmat_backend INTERFACE hipmat_config ${CMAKE_DL_LIBS} m pthread)
 
 if(HIPMAT_BACKEND STREQUAL amd)
@@ -40,6 +40,7 @@ elseif(HIPMAT_BACKEND STREQUAL nvidia)
   # One runtime in the process: PETSc and the user's kernels may load it too.
   set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
   enable_language(CUDA)
+  target_compile_options(hipmat_backend INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
   target_link_libraries(hipmat_backend INTERFACE CUDA::cudart CUDA::cusparse)
   set(HIPMAT_KERNEL_LANGUAGE CUDA)
 elseif(HIPMAT_BACKEND STREQUAL emu)

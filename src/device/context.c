@@ -1,5 +1,5 @@
 /* Start, stop, streams, events and timers. */
-#include "context.h"
+#include "device/context.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "backend.h"
-#include "device.h"
+#include "device/device.h"
 
 typedef struct {
   bool started, pool;
+  bool free_failed; /* where no status could be returned */
   hm_device_info info;
   hm_device_counters counters;
   hipStream_t compute, own_compute, copy;

@@ -2,7 +2,7 @@
    Work is ordered on the compute stream unless a function says otherwise. */
 #pragma once
 
-#include "status.h"
+#include "host/status.h"
 
 #include <stdbool.h>
 

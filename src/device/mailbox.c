@@ -1,6 +1,6 @@
 /* Reductions post their results straight into pinned memory, where the host watches for them.
    That saves a copy and a stream synchronisation in every dot product. */
-#include "context.h"
+#include "device/context.h"
 
 #include <string.h>
 

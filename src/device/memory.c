@@ -1,6 +1,6 @@
 /* Device memory behind a pool, and pinned host memory.
    A freed block is reused at once: all work is on one stream, so the next user runs after the last. */
-#include "context.h"
+#include "device/context.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -78,6 +78,11 @@ hm_status hm_alloc(size_t bytes, void *pointer)
   block *entry;
   memset(pointer, 0, sizeof(void *));
   if (!bytes) return HM_OK;
+  if (hm_context.free_failed) {
+    hm_context.free_failed = false;
+    return hm_fail(HM_ERROR_DEVICE, "Freeing device memory failed earlier on the %s back end", HM_BACKEND_NAME);
+  }
+
   HM_TRY(HM_HOST_NEW(1, &entry));
   entry->bytes = bytes;
   hm_status status = obtain(bytes, &entry->data);

@@ -1,6 +1,6 @@
 /* Copies to, from and on the device. */
-#include "context.h"
-#include "workers.h"
+#include "device/context.h"
+#include "host/workers.h"
 
 #include <stdlib.h>
 #include <string.h>

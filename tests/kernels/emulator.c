@@ -1,7 +1,7 @@
 /* The emulator stands in for hardware only if it punishes what hardware punishes. */
 #include "backend.h"
 #include "harness.h"
-#include "vector.h"
+#include "vector/vector.h"
 
 #include <signal.h>
 #include <sys/resource.h>

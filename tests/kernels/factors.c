@@ -1,5 +1,5 @@
 /* ILU(0) and the triangular solves against dense elimination. */
-#include "factors.h"
+#include "sparse/triangular/factors.h"
 #include "shapes.h"
 
 static const hm_pivot_rule rule = {.tolerance = (hm_real)1e-6};

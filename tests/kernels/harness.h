@@ -1,8 +1,8 @@
 /* What the kernel tests share. Values are small integers, so that sums are exact in any order and precision. */
 #pragma once
 
-#include "device.h"
-#include "pattern.h"
+#include "device/device.h"
+#include "sparse/pattern.h"
 
 #include <complex.h>
 #include <math.h>

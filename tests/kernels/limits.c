@@ -1,8 +1,8 @@
 /* The bound on device memory, and sizes that 32-bit indices cannot hold. */
-#include "factors.h"
-#include "route_plan.h"
 #include "shapes.h"
-#include "storage.h"
+#include "sparse/storage.h"
+#include "sparse/triangular/factors.h"
+#include "vector/scatter_plan.h"
 
 enum { ROWS = 6000, COLUMNS = 3000000, LENGTH_RULES = 10 };
 
@@ -47,7 +47,7 @@ static void check_refusals(void)
   const hm_index many = HM_INDEX64 ? (hm_index)(((int64_t)1 << 32) + 5) : INT32_MAX;
   const hm_index none[] = {0, 0}, all[] = {0, many};
   const hm_pattern patterns[] = {{1, many, none, NULL}, {1, 1, all, NULL}};
-  hm_route_plan plan;
+  hm_scatter_plan plan;
   describe_case("refusals");
   for (int i = 0; i < LENGTH(patterns); i++) {
     hm_sell_matrix *sell;
@@ -58,8 +58,8 @@ static void check_refusals(void)
     expect_refusal(hm_factors_create(patterns + i, NULL, NULL, &factors));
     CHECK(!sell && !factors);
   }
-  expect_refusal(hm_route_plan_create((int64_t)1 << 31, NULL, NULL, 1, false, &plan));
-  OK(hm_route_plan_destroy(&plan));
+  expect_refusal(hm_scatter_plan_create((int64_t)1 << 31, NULL, NULL, 1, false, &plan));
+  OK(hm_scatter_plan_destroy(&plan));
 }
 
 void test_limits(void)

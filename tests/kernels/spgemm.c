@@ -1,7 +1,7 @@
 /* Sparse products against a serial triple loop. */
-#include "spgemm.h"
-#include "csr.h"
+#include "sparse/spgemm.h"
 #include "shapes.h"
+#include "sparse/csr.h"
 
 static hm_csr upload(const matrix *a)
 {

@@ -1,6 +1,6 @@
 /* Every SpMV kernel and layout against a serial loop over CSR. */
 #include "shapes.h"
-#include "storage.h"
+#include "sparse/storage.h"
 
 #include <dirent.h>
 

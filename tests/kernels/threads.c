@@ -1,7 +1,7 @@
 /* What the host threads share, at sizes that they do share, gives the same with any number of them. */
+#include "host/workers.h"
 #include "shapes.h"
-#include "storage.h"
-#include "workers.h"
+#include "sparse/storage.h"
 
 static const int counts[] = {1, 2, 5};
 

@@ -1,7 +1,7 @@
 /* The kernels on dense arrays, and routes, against serial loops. */
-#include "vector.h"
+#include "vector/vector.h"
 #include "harness.h"
-#include "route_plan.h"
+#include "vector/scatter_plan.h"
 
 #include <time.h>
 
@@ -124,7 +124,7 @@ static void check_reductions(const operands *o)
 static void check_route(const operands *o, hm_join join)
 {
   int32_t *source, *target;
-  hm_route_plan plan;
+  hm_scatter_plan plan;
   hm_scalar *routed_on_host = new_scalars((size_t)o->n);
   OK(HM_HOST_NEW(o->n, &source));
   OK(HM_HOST_NEW(o->n, &target));
@@ -137,12 +137,12 @@ static void check_route(const operands *o, hm_join join)
     if (join == HM_ADD || join == HM_SUM_OVER) *to += from;
     else if (join == HM_REPLACE || (join == HM_KEEP_LARGER) == (creal(*to) < creal(from))) *to = from;
   }
-  OK(hm_route_plan_create(o->n, source, target, o->n, join == HM_SUM_OVER, &plan));
-  OK(hm_route_on_device(&plan, join, o->device_x, o->device_y));
-  hm_route_on_host(&plan, join, o->x, routed_on_host);
+  OK(hm_scatter_plan_create(o->n, source, target, o->n, join == HM_SUM_OVER, &plan));
+  OK(hm_scatter_on_device(&plan, join, o->device_x, o->device_y));
+  hm_scatter_on_host(&plan, join, o->x, routed_on_host);
   EXPECT(o->device_y, o->y, (size_t)o->n);
   EXPECT(o->device_y, routed_on_host, (size_t)o->n);
-  OK(hm_route_plan_destroy(&plan));
+  OK(hm_scatter_plan_destroy(&plan));
   free(source);
   free(target);
   free(routed_on_host);

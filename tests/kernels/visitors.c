@@ -1,6 +1,6 @@
 /* The operations on each stored entry, in CSR and in SELL layouts. */
 #include "shapes.h"
-#include "storage.h"
+#include "sparse/storage.h"
 
 static void expect_values(hm_storage *s, const matrix *a)
 {
@@ -27,7 +27,7 @@ static void check_mapped_load(hm_storage *s, matrix *a, const hm_scalar *in, con
   OK(HM_HOST_NEW(a->entries, &map));
   for (size_t p = 0; p < a->entries; p++) a->value[p] = in[map[p] = below((int)a->entries)];
   OK(HM_CLONE(map, a->entries, &device_map));
-  OK(hm_storage_visit(s, &(hm_visit){.kind = HM_LOAD, .in = device_in, .map = device_map}));
+  OK(hm_storage_visit(s, &(hm_entry_op){.kind = HM_LOAD, .in = device_in, .map = device_map}));
   expect_values(s, a);
   OK(hm_free(&device_map));
   free(map);
@@ -37,7 +37,7 @@ static void check_diagonal(hm_storage *s, const matrix *a)
 {
   hm_scalar *diagonal = new_scalars(a->rows), *out = on_device(diagonal, a->rows);
   FOR_EACH_ENTRY(a, i, p) if (a->pattern.column[p] == i) diagonal[i] = a->value[p];
-  OK(hm_storage_visit(s, &(hm_visit){.kind = HM_READ_DIAGONAL, .out = out}));
+  OK(hm_storage_visit(s, &(hm_entry_op){.kind = HM_READ_DIAGONAL, .out = out}));
   EXPECT(out, diagonal, a->rows);
   OK(hm_free(&out));
   free(diagonal);
@@ -53,19 +53,19 @@ static void check_visits(matrix *a, const hm_format *format)
   OK(hm_storage_add_multiply(&s, &a->pattern, format));
   OK(hm_storage_upload(&s, a->value));
   expect_values(&s, a);
-  OK(hm_storage_visit(&s, &(hm_visit){.kind = HM_SCALE, .factor = &infinite}));
+  OK(hm_storage_visit(&s, &(hm_entry_op){.kind = HM_SCALE, .factor = &infinite}));
   check_mapped_load(&s, a, in, device_in);
 
-  OK(hm_storage_visit(&s, &(hm_visit){.kind = HM_ADD_SCALED, .factor = &factor, .in = device_in}));
-  OK(hm_storage_visit(&s, &(hm_visit){.kind = HM_SCALE, .factor = &factor}));
-  OK(hm_storage_visit(&s, &(hm_visit){.kind = HM_SHIFT, .factor = &factor}));
+  OK(hm_storage_visit(&s, &(hm_entry_op){.kind = HM_ADD_SCALED, .factor = &factor, .in = device_in}));
+  OK(hm_storage_visit(&s, &(hm_entry_op){.kind = HM_SCALE, .factor = &factor}));
+  OK(hm_storage_visit(&s, &(hm_entry_op){.kind = HM_SHIFT, .factor = &factor}));
   FOR_EACH_ENTRY(a, i, p) a->value[p] = (a->value[p] + factor * in[p]) * factor + (column[p] == i ? factor : 0);
   expect_values(&s, a);
   expect_product(&s, a, in, device_in);
   check_diagonal(&s, a);
 
-  OK(hm_storage_visit(&s, &(hm_visit){.kind = HM_SCALE_SIDES, .in = device_in, .right = device_in + 1}));
-  OK(hm_storage_visit(&s, &(hm_visit){.kind = HM_SCALE_SIDES, .right = device_in}));
+  OK(hm_storage_visit(&s, &(hm_entry_op){.kind = HM_SCALE_SIDES, .in = device_in, .right = device_in + 1}));
+  OK(hm_storage_visit(&s, &(hm_entry_op){.kind = HM_SCALE_SIDES, .right = device_in}));
   FOR_EACH_ENTRY(a, i, p) a->value[p] *= in[i] * in[column[p] + 1] * in[column[p]];
   OK(hm_storage_add_csr(&s, &a->pattern));
   expect_values(&s, a);

@@ -1,5 +1,5 @@
 /* What the amd back end does not share with the others. */
-#include "context.h"
+#include "device/context.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

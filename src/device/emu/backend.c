@@ -1,5 +1,5 @@
 /* What the emu back end does not share with the others. */
-#include "context.h"
+#include "device/context.h"
 
 #include <stdio.h>
 

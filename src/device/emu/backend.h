@@ -3,7 +3,7 @@
    asynchronous work is held back until something waits for it. */
 #pragma once
 
-#include "scalar.h"
+#include "host/scalar.h"
 
 #define HM_BACKEND_NAME "emu"
 #define HM_BACKEND_RUNS_ALONE 0

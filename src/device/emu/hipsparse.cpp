@@ -1,6 +1,6 @@
 /* The hipSPARSE calls in use. They reject what a real library rejects or gets wrong, such as empty matrices. */
+#include "device/vendor_scalar.h"
 #include "emulator.hpp"
-#include "vendor_scalar.h"
 
 #include <complex>
 #include <type_traits>

@@ -1,5 +1,5 @@
 /* Emulated device memory: one arena that the host cannot touch, with a guard band of NaN around each block. */
-#include "device.h"
+#include "device/device.h"
 #include "emulator.hpp"
 
 #include <algorithm>

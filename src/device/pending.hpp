@@ -1,0 +1,38 @@
+/* A value that is its own flag: memory with all bits set stands for a result that is still to come. Handing it to
+   another block, or to the host, then costs one store and no fence. */
+#pragma once
+
+#include "device/arithmetic.hpp"
+
+#include <type_traits>
+
+namespace hm
+{
+using Bits = std::conditional_t<sizeof(hm_real) == 8, uint64_t, uint32_t>;
+
+HM_DEVICE bool all_bits_set(hm_real part)
+{
+  Bits bits;
+  memcpy(&bits, &part, sizeof bits);
+  return bits == ~Bits(0);
+}
+
+HM_DEVICE bool pending(hm_scalar value)
+{
+  return any_part(value, [](hm_real part) { return all_bits_set(part); });
+}
+
+/* The marker is a NaN, and the input may hold that very one. */
+HM_DEVICE hm_scalar never_pending(hm_scalar value)
+{
+  return each_part(value, [](hm_real part) { return all_bits_set(part) ? (hm_real)NAN : part; });
+}
+
+HM_DEVICE void make_pending(hm_scalar *address)
+{
+  const Bits bits = ~Bits(0);
+  hm_real marker;
+  memcpy(&marker, &bits, sizeof marker);
+  *address = each_part(zero(), [marker](hm_real) { return marker; });
+}
+} // namespace hm

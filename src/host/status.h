@@ -1,0 +1,33 @@
+/* How the layers that do not know PETSc report failure. */
+#pragma once
+
+#include "host/scalar.h"
+
+typedef enum {
+  HM_OK,
+  HM_ERROR_DEVICE,
+  HM_ERROR_DEVICE_MEMORY,
+  HM_ERROR_HOST_MEMORY,
+  HM_ERROR_TOO_LARGE,
+} hm_status;
+
+enum { HM_ERROR_TEXT_BYTES = 512 };
+
+/* Keeps the message for this thread's hm_error_text() and returns the status. */
+HM_API hm_status hm_fail(hm_status status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+HM_API const char *hm_error_text(void);
+
+/* For a large block that is about to be filled: its first writes cost more in page faults than in copying. */
+HM_API void hm_prefer_large_pages(void *block, size_t bytes);
+/* Zeroed host memory, for free(). `pointer` is the address of a pointer of any type. */
+HM_API hm_status hm_host_alloc(size_t count, size_t size, void *pointer);
+#define HM_HOST_NEW(count, pointer) hm_host_alloc((size_t)(count), sizeof **(pointer), (void *)(pointer))
+
+/* Joins the status of some work, which must already be known, with that of the clean-up after it. */
+static inline hm_status hm_first_failure(hm_status work, hm_status clean_up) { return work != HM_OK ? work : clean_up; }
+
+#define HM_TRY(call)                                                                                                   \
+  do {                                                                                                                 \
+    const hm_status hm_try_status = (call);                                                                            \
+    if (hm_try_status != HM_OK) return hm_try_status;                                                                  \
+  } while (0)

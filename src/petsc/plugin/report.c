@@ -1,0 +1,88 @@
+#include "petsc/plugin/report.h"
+
+#include "host/workers.h"
+#include "petsc/runtime/counters.h"
+#include "petsc/runtime/runtime.h"
+
+#define Print(...) PetscCall(viewer ? PetscViewerASCIIPrintf(viewer, __VA_ARGS__) : PetscPrintf(comm, __VA_ARGS__))
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the signature is MPI's
+static void MergeTrips(void *from, void *into, int *count, PETSC_UNUSED MPI_Datatype *type)
+{
+  for (int i = 0; i < *count; i++)
+    for (int t = 0; t < ((HmHostUses *)from)[i].count; t++)
+      HmAddHostUse((HmHostUses *)into + i, ((HmHostUses *)from)[i].trip + t);
+}
+
+static PetscErrorCode ReportTrips(MPI_Comm comm, PetscViewer viewer)
+{
+  HmHostUses all = *HmAllHostUses();
+  MPI_Datatype type;
+  MPI_Op merge;
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Type_contiguous(sizeof all, MPI_BYTE, &type));
+  PetscCallMPI(MPI_Type_commit(&type));
+  PetscCallMPI(MPI_Op_create(MergeTrips, 0, &merge));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &all, 1, type, merge, comm));
+  PetscCallMPI(MPI_Op_free(&merge));
+  PetscCallMPI(MPI_Type_free(&type));
+  for (const HmHostUse *t = all.trip; t < all.trip + all.count; t++)
+    Print("%s %s: %lld calls, %lld bytes%s%s\n", t->kind == HM_COUNT_FALLBACK ? "fallback in" : "host read by",
+          t->operation, (long long)t->calls, (long long)t->bytes, *t->remedy ? "; " : "", t->remedy);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Ranks that share a device all read the same counter, so only the first of them counts it. */
+static PetscErrorCode ReportEnergy(MPI_Comm comm, PetscViewer viewer)
+{
+  double joules = 0, seconds = 1;
+  const PetscBool known = HmEnergy(&joules, &seconds);
+  MPI_Comm node, device;
+  PetscMPIInt place;
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
+  PetscCallMPI(MPI_Comm_split(node, known ? hm_device()->ordinal + 1 : 0, 0, &device));
+  PetscCallMPI(MPI_Comm_rank(device, &place));
+  PetscCallMPI(MPI_Comm_free(&device));
+  PetscCallMPI(MPI_Comm_free(&node));
+  const double counts = known && !place, mine[3] = {counts, counts * joules, counts * joules / seconds};
+  double total[3];
+  PetscCallMPI(MPI_Allreduce(mine, total, 3, MPI_DOUBLE, MPI_SUM, comm));
+  if (total[0] > 0) Print("energy: %.1f J\nmean power: %.1f W\n", total[1], total[2]);
+  else Print("energy: not available\n");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmReport(MPI_Comm comm, PetscViewer viewer)
+{
+  PetscInt64 counts[HM_COUNTERS];
+  PetscFunctionBegin;
+  for (int c = 0; c < HM_COUNTERS; c++) counts[c] = HmCounterValue((HmCounter)c);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, counts, HM_COUNTERS, MPIU_INT64, MPI_SUM, comm));
+  Print("backend: %s\n", hm_backend_name());
+  Print("device: %s\n", hm_device() ? hm_device()->name : "not used");
+  Print("host threads on rank 0: %d\n", hm_workers());
+  for (int c = 0; c < HM_COUNTERS; c++) Print("%s: %lld\n", HmCounterNames[c], (long long)counts[c]);
+  PetscCall(ReportEnergy(comm, viewer));
+  PetscCall(ReportTrips(comm, viewer));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HipmatView(PetscViewer viewer)
+{
+  PetscFunctionBegin;
+  PetscCall(HipmatInitializePackage());
+  PetscCall(HmReport(viewer ? PetscObjectComm((PetscObject)viewer) : PETSC_COMM_WORLD, viewer));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HipmatGetCounter(const char name[], PetscInt64 *value)
+{
+  int c = 0;
+  PetscFunctionBegin;
+  while (c < HM_COUNTERS && strcmp(name, HmCounterNames[c]) != 0) c++;
+  PetscCheck(c < HM_COUNTERS, PETSC_COMM_SELF, PETSC_ERR_ARG_UNKNOWN_TYPE,
+             "There is no counter \"%s\"; -hipmat_view shows their names", name);
+  *value = HmCounterValue((HmCounter)c);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,139 @@
+#include "petsc/runtime/runtime.h"
+
+#include "host/workers.h"
+#include "petsc/runtime/placement.h"
+
+#include <petsctime.h>
+
+/* About the cores that a cluster node has for each GPU. */
+enum { MOST_DEFAULT_THREADS = 8 };
+
+PetscLogEvent HM_Upload, HM_Download, HM_SetUp, HM_Halo;
+
+static struct {
+  PetscInt select, wavefront;
+  PetscBool pool, true_times, measure_energy, has_energy;
+  int local_rank;
+  double start_joules;
+  PetscLogDouble start_time;
+} runtime;
+
+PetscErrorCode HmRaise(hm_status status, const char *function, const char *file, int line)
+{
+  static const PetscErrorCode codes[] = {[HM_ERROR_DEVICE] = PETSC_ERR_GPU,
+                                         [HM_ERROR_DEVICE_MEMORY] = PETSC_ERR_GPU_RESOURCE,
+                                         [HM_ERROR_HOST_MEMORY] = PETSC_ERR_MEM,
+                                         [HM_ERROR_TOO_LARGE] = PETSC_ERR_INT_OVERFLOW};
+  if (status == HM_OK) return PETSC_SUCCESS;
+  return PetscError(PETSC_COMM_SELF, line, function, file, codes[status], PETSC_ERROR_INITIAL, "hipmat: %s",
+                    hm_error_text());
+}
+
+PetscErrorCode HmOtherRankFailed(void)
+{
+  SETERRQ(PETSC_COMM_SELF, PETSC_ERR_GPU, "hipmat: a device operation failed on another rank");
+}
+
+PetscErrorCode HmShareError(MPI_Comm comm, PetscErrorCode error)
+{
+  int failed = error != PETSC_SUCCESS;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MAX, comm));
+  return error || !failed ? error : HmOtherRankFailed();
+}
+
+static PetscErrorCode ReadOptions(void)
+{
+  PetscInt threads;
+  PetscFunctionBegin;
+  PetscCall(HmSpareCores(&threads));
+  threads = PetscMin(threads, MOST_DEFAULT_THREADS);
+  runtime.select = PETSC_DECIDE;
+  runtime.wavefront = 64;
+  runtime.pool = PETSC_TRUE;
+  PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "hipmat options", "Sys");
+  if (!HM_NATIVE)
+    PetscCall(PetscOptionsInt("-device_select", "The GPU to use, or -1 to go by the rank on the node", NULL,
+                              runtime.select, &runtime.select, NULL));
+  PetscCall(PetscOptionsInt("-hipmat_emu_wavefront", "Lanes in the emulator's wavefront: 32 or 64", NULL,
+                            runtime.wavefront, &runtime.wavefront, NULL));
+  PetscCall(
+      PetscOptionsBool("-hipmat_pool", "Keep freed device memory for reuse", NULL, runtime.pool, &runtime.pool, NULL));
+  PetscCall(
+      PetscOptionsInt("-hipmat_threads", "Host threads for set-up and large copies", NULL, threads, &threads, NULL));
+  PetscCall(PetscOptionsName("-hipmat_view", "Report the device, its counters and the host fallbacks at the end",
+                             "HipmatView", &runtime.measure_energy));
+  PetscOptionsEnd();
+  PetscCall(PetscOptionsGetBool(NULL, NULL, "-log_view_gpu_time", &runtime.true_times, NULL));
+  PetscCheck(runtime.wavefront == 32 || runtime.wavefront == 64, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "-hipmat_emu_wavefront %" PetscInt_FMT " is not legal: use 32 or 64", runtime.wavefront);
+  PetscCheck(threads >= 1 && threads <= HM_MOST_WORKERS, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "-hipmat_threads %" PetscInt_FMT " is not legal: use 1 to %d", threads, HM_MOST_WORKERS);
+  hm_set_workers((int)threads);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmRuntimeInitialize(void)
+{
+  PetscClassId class_id;
+  PetscFunctionBegin;
+  PetscCall(ReadOptions());
+  PetscCall(HmLocalRank(&runtime.local_rank));
+  PetscCall(PetscClassIdRegister("hipmat", &class_id));
+  PetscCall(PetscLogEventRegister("HipmatUpload", class_id, &HM_Upload));
+  PetscCall(PetscLogEventRegister("HipmatDownload", class_id, &HM_Download));
+  PetscCall(PetscLogEventRegister("HipmatSetUp", class_id, &HM_SetUp));
+  PetscCall(PetscLogEventRegister("HipmatHalo", class_id, &HM_Halo));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmRuntimeFinalize(void)
+{
+  PetscFunctionBegin;
+  memset(&runtime, 0, sizeof runtime);
+  hm_set_workers(1);
+  HmCall(hm_device_stop());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Start(void)
+{
+  hm_device_config config = {.emulated_wavefront = (int)runtime.wavefront, .pool = runtime.pool};
+  int count;
+  PetscFunctionBegin;
+  HmCall(hm_device_count(&count));
+  PetscCheck(runtime.select >= PETSC_DECIDE && runtime.select < count, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "-device_select %" PetscInt_FMT " is not legal: use 0 to %d, or -1 to go by the rank on the node",
+             runtime.select, count - 1);
+  config.ordinal = runtime.select == PETSC_DECIDE ? runtime.local_rank % count : (int)runtime.select;
+  if (HM_NATIVE) PetscCall(HmNativeStart(&config.ordinal));
+  HmCall(hm_device_start(&config));
+  PetscCall(PetscInfo(NULL, "hipmat uses device %d of %d: %s\n", config.ordinal, count, hm_device()->name));
+  runtime.has_energy = runtime.measure_energy && hm_energy_joules(&runtime.start_joules) ? PETSC_TRUE : PETSC_FALSE;
+  PetscCall(PetscTime(&runtime.start_time));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmUseDevice(void)
+{
+  PetscFunctionBegin;
+  if (PetscUnlikely(!hm_device())) PetscCall(Start());
+  if (HM_NATIVE) HmCall(hm_adopt_stream(HmNativeStream()));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmOperationDone(PetscLogDouble flops)
+{
+  PetscFunctionBegin;
+  if (runtime.true_times) HmCall(hm_synchronize());
+  PetscCall(HmLogDeviceFlops(PetscMax(flops, 0)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscBool HmEnergy(double *joules, double *seconds)
+{
+  PetscLogDouble now;
+  if (!runtime.has_energy || !hm_energy_joules(joules) || PetscTime(&now)) return PETSC_FALSE;
+  *joules -= runtime.start_joules;
+  *seconds = now - runtime.start_time;
+  return PETSC_TRUE;
+}

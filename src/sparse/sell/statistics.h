@@ -1,0 +1,15 @@
+/* What the choice of layout knows about a matrix. */
+#pragma once
+
+#include "sparse/pattern.h"
+
+typedef struct {
+  int64_t rows, columns, entries, empty_rows, longest_row;
+  double mean_row, row_deviation; /* over the rows that are not empty */
+  /* From a sample of the rows: */
+  double scattered; /* the share of entries that read a part of x which nearby rows neither read nor approach */
+  double repeated;  /* the share of entries in rows that repeat the row before, as it is or moved by one column */
+} hm_row_statistics;
+
+/* `nearby_columns` is how far apart two columns can be and still count as near. */
+hm_row_statistics hm_measure_rows(const hm_pattern *a, int64_t nearby_columns);

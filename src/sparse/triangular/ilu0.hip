@@ -1,0 +1,54 @@
+/* ILU(0) with a wavefront per row, which waits for each earlier row as it comes to need it. */
+#include "device/grid.hpp"
+#include "sparse/triangular/triangular.h"
+
+namespace hm
+{
+namespace
+{
+constexpr unsigned finished = 0;
+
+HM_DEVICE void eliminate(const hm_csr &a, const int32_t *diagonal, const unsigned *row_state, int32_t row, int32_t p)
+{
+  const int32_t k = a.column[p], end = a.start[row + 1];
+  while (load_fresh(row_state + k) != finished) pause();
+  __threadfence();
+  const hm_scalar multiplier = a.value[p] * load_fresh(a.value + diagonal[k]);
+  for (int64_t q = (int64_t)diagonal[k] + 1 + lane(); q < a.start[k + 1]; q += wave_size()) {
+    const int32_t target = lower_bound(a.column, p + 1, end, a.column[q]);
+    if (target < end && a.column[target] == a.column[q])
+      a.value[target] = a.value[target] - multiplier * load_fresh(a.value + q);
+  }
+  wave_barrier();
+  if (lane() == 0) a.value[p] = multiplier;
+}
+
+__global__ void factor_rows(hm_csr a, const int32_t *diagonal, const int32_t *order, hm_pivot_rule rule,
+                            unsigned *state)
+{
+  const int64_t position = (int64_t)next_turn(state + a.rows) * waves_per_block() + wave_in_block();
+  if (position >= a.rows) return;
+  const int32_t row = order[position];
+  for (int32_t p = a.start[row]; p < diagonal[row]; p++) eliminate(a, diagonal, state, row, p);
+  __threadfence();
+  wave_barrier();
+  if (lane()) return;
+
+  hm_real rest = 0;
+  for (int32_t p = a.start[row]; p < a.start[row + 1]; p++) rest += p == diagonal[row] ? 0 : magnitude(a.value[p]);
+  const hm_scalar pivot = a.value[diagonal[row]];
+  const hm_real size = rule.positive ? real_part(pivot) : magnitude(pivot);
+  if (!(size > rule.tolerance * larger<hm_real>(1, rest))) store_fresh(state + a.rows + 1, 0U);
+  a.value[diagonal[row]] = from_real(1) / pivot;
+  __threadfence();
+  store_fresh(state + row, finished);
+}
+} // namespace
+} // namespace hm
+
+hm_status hm_ilu0(const hm_csr *a, const int32_t *diagonal, const int32_t *order, const hm_pivot_rule *rule,
+                  unsigned *state)
+{
+  HM_TRY(hm_set_bytes(state, 0xff, ((size_t)a->rows + 2) * sizeof *state));
+  return hm::launch("ILU(0)", hm::waves_for(a->rows), hm::factor_rows, *a, diagonal, order, *rule, state);
+}

@@ -1,0 +1,175 @@
+/* Dots and norms in one launch: each block leaves its part, and the last block adds the parts in a fixed order. */
+#include "device/grid.hpp"
+#include "device/pending.hpp"
+#include "vector/vector.h"
+
+namespace hm
+{
+namespace
+{
+struct Add {
+  static HM_DEVICE hm_scalar join(hm_scalar a, hm_scalar b) { return a + b; }
+};
+
+/* A NaN wins, as in PETSc's max norm. */
+struct Largest {
+  static HM_DEVICE hm_scalar join(hm_scalar a, hm_scalar b) { return real_part(b) > real_part(a) || !(b == b) ? b : a; }
+};
+
+template <int Capacity>
+struct Dots : Add {
+  static constexpr int capacity = Capacity;
+  const hm_scalar *x, *y[Capacity];
+  int count;
+  bool conjugated;
+
+  HM_DEVICE void terms(int64_t i, hm_scalar *term) const
+  {
+    const hm_scalar a = x[i];
+    HM_UNROLL for (int j = 0; j < Capacity; j++) term[j] = j == 0 || j < count ? y[j][i] : zero();
+    HM_UNROLL for (int j = 0; j < Capacity; j++) term[j] = a * (conjugated ? conjugate(term[j]) : term[j]);
+  }
+};
+
+template <hm_reduction Kind, class Join>
+struct Single : Join {
+  static constexpr int capacity = 1, count = 1;
+  const hm_scalar *x;
+
+  HM_DEVICE void terms(int64_t i, hm_scalar *term) const
+  {
+    *term = Kind == HM_SUM ? x[i] : from_real(Kind == HM_SUM_OF_SQUARES ? magnitude_squared(x[i]) : magnitude(x[i]));
+  }
+};
+
+template <class Task>
+HM_DEVICE hm_scalar join_wave(hm_scalar value)
+{
+  for (int mask = 1; mask < wave_size(); mask *= 2) value = Task::join(value, partner(value, mask));
+  return value;
+}
+
+/* A thread has several loads in flight. Many sums need many registers, so fewer threads then run at once. */
+template <class Task>
+struct Shape {
+  static constexpr int threads = Task::capacity == 1 ? 2 * default_block : default_block;
+  static constexpr int entries = Task::capacity >= 8 ? 1 : Task::capacity == 1 ? 4 : 2;
+  static constexpr int blocks_per_unit = Task::capacity > 16 ? 1 : Task::capacity > 8 ? 2 : 4;
+};
+
+/* Thread j of the block gets result j. */
+template <class Task>
+HM_DEVICE hm_scalar join_block(const hm_scalar *mine, int count)
+{
+  __shared__ hm_scalar of_wave[Task::capacity][Shape<Task>::threads / 32];
+  HM_UNROLL for (int j = 0; j < Task::capacity; j++)
+  {
+    if (j >= count) continue;
+    const hm_scalar joined = join_wave<Task>(mine[j]);
+    if (lane() == 0) of_wave[j][wave_in_block()] = joined;
+  }
+  __syncthreads();
+  hm_scalar total = zero();
+  if (thread_in_block() < count)
+    for (int w = 0; w < waves_per_block(); w++) total = Task::join(total, of_wave[threadIdx.x][w]);
+  return total;
+}
+
+/* Waits for a block's parts, and leaves their places ready for the next reduction. No other block waits for anything,
+   so they all get to run. */
+template <class Task>
+HM_DEVICE void take_parts(hm_scalar *parts, int count, hm_scalar *sum)
+{
+  hm_scalar part[Task::capacity] = {};
+  for (bool waiting = true; waiting;) {
+    waiting = false;
+    HM_UNROLL for (int j = 0; j < Task::capacity; j++) part[j] =
+        j < count ? load_fresh(parts + (size_t)j * gridDim.x) : zero();
+    HM_UNROLL for (int j = 0; j < Task::capacity; j++) waiting |= pending(part[j]);
+    if (waiting) pause();
+  }
+  HM_UNROLL for (int j = 0; j < Task::capacity; j++)
+  {
+    sum[j] = Task::join(sum[j], part[j]);
+    if (j < count) make_pending(parts + (size_t)j * gridDim.x);
+  }
+}
+
+/* The host is watching this address. */
+HM_DEVICE void post(hm_scalar *address, hm_scalar value)
+{
+  volatile hm_real *to = reinterpret_cast<hm_real *>(address);
+  each_part(value, [&to](hm_real part) {
+    *to++ = part;
+    return part;
+  });
+}
+
+template <class Task>
+__global__ void __launch_bounds__(Shape<Task>::threads) reduce(int64_t n, Task task, hm_mailbox box)
+{
+  constexpr int capacity = Task::capacity, entries = Shape<Task>::entries;
+  constexpr int64_t threads = Shape<Task>::threads, tile = threads * entries;
+  const bool last = blockIdx.x == gridDim.x - 1;
+  hm_scalar sum[capacity], term[entries][capacity];
+  HM_UNROLL for (int j = 0; j < capacity; j++) sum[j] = zero();
+  for (int64_t i = blockIdx.x * tile + threadIdx.x; i < n; i += gridDim.x * tile) {
+    /* Past the end, an entry is loaded again and left out, which keeps the loads free of branches. */
+    HM_UNROLL for (int e = 0; e < entries; e++) task.terms(i + e * threads < n ? i + e * threads : i, term[e]);
+    HM_UNROLL for (int e = 0; e < entries; e++)
+    {
+      HM_UNROLL for (int j = 0; j < capacity; j++) sum[j] =
+          i + e * threads < n ? Task::join(sum[j], term[e][j]) : sum[j];
+    }
+  }
+  for (unsigned b = threadIdx.x; last && b < blockIdx.x; b += threads)
+    take_parts<Task>(box.partial + b, task.count, sum);
+  const hm_scalar total = never_pending(join_block<Task>(sum, task.count));
+  if (thread_in_block() >= task.count) return;
+  if (last) post(box.result + threadIdx.x, total);
+  else store_fresh(box.partial + (size_t)threadIdx.x * gridDim.x + blockIdx.x, total);
+}
+
+template <class Task>
+hm_status run(const char *name, int64_t n, const Task &task, hm_scalar *result)
+{
+  const int64_t resident = (int64_t)hm_device()->compute_units * Shape<Task>::blocks_per_unit;
+  int64_t blocks = pieces(n ? n : 1, (int64_t)Shape<Task>::threads * Shape<Task>::entries);
+  if (blocks > resident) blocks = resident;
+  if (blocks > HM_MAX_REDUCTION_BLOCKS) blocks = HM_MAX_REDUCTION_BLOCKS;
+  hm_mailbox box;
+  HM_TRY(hm_mailbox_open(task.count, &box));
+  HM_TRY(launch(name, {blocks, Shape<Task>::threads}, reduce<Task>, n, task, box));
+  return hm_mailbox_collect(task.count, result);
+}
+
+template <int Capacity>
+hm_status dots(int64_t n, const hm_scalar *x, int count, const hm_scalar *const *y, bool conjugated, hm_scalar *result)
+{
+  if constexpr (Capacity < HM_MAX_SUMS) {
+    if (count > Capacity) return dots<2 * Capacity>(n, x, count, y, conjugated, result);
+  }
+  Dots<Capacity> task{{}, x, {}, count, conjugated};
+  for (int j = 0; j < count; j++) task.y[j] = y[j];
+  return run("dot product", n, task, result);
+}
+} // namespace
+} // namespace hm
+
+using namespace hm;
+
+hm_status hm_vector_dots(int64_t n, const hm_scalar *x, int count, const hm_scalar *const *y, bool conjugate,
+                         hm_scalar *result)
+{
+  return dots<1>(n, x, count, y, conjugate, result);
+}
+
+hm_status hm_vector_reduce(int64_t n, hm_reduction reduction, const hm_scalar *x, hm_scalar *result)
+{
+  switch (reduction) {
+  case HM_SUM: return run("sum", n, Single<HM_SUM, Add>{{}, x}, result);
+  case HM_SUM_OF_MAGNITUDES: return run("1-norm", n, Single<HM_SUM_OF_MAGNITUDES, Add>{{}, x}, result);
+  case HM_SUM_OF_SQUARES: return run("2-norm", n, Single<HM_SUM_OF_SQUARES, Add>{{}, x}, result);
+  default: return run("max norm", n, Single<HM_LARGEST_MAGNITUDE, Largest>{{}, x}, result);
+  }
+}
