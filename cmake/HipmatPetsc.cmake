@@ -53,6 +53,16 @@ petsc_pkg_config(HIPMAT_PETSC_PREFIX --variable=prefix)
 if(HIPMAT_PETSC_VERSION VERSION_LESS 3.18)
   message(FATAL_ERROR "hipmat needs PETSc 3.18 or later, but ${HIPMAT_PETSC_PREFIX} holds ${HIPMAT_PETSC_VERSION}")
 endif()
+
+# The newest release that .ci/run tests. A development version is numbered as the release before it, with .99.
+set(newest_tested 3.26)
+string(REGEX MATCH "^[0-9]+[.][0-9]+" release ${HIPMAT_PETSC_VERSION})
+if(release VERSION_GREATER newest_tested OR HIPMAT_PETSC_VERSION VERSION_GREATER_EQUAL ${newest_tested}.99)
+  message(WARNING "PETSc ${HIPMAT_PETSC_VERSION} is newer than ${newest_tested}, the last that hipmat was tested with. "
+                  "hipmat replaces parts of PETSc's own classes, which may have changed. "
+                  "Run `scripts/test -L hooks` before you trust its results.")
+endif()
+
 petsc_defines(HIPMAT_COMPLEX USE_COMPLEX)
 petsc_defines(HIPMAT_SINGLE USE_REAL_SINGLE)
 petsc_defines(HIPMAT_INDEX64 USE_64BIT_INDICES)
@@ -115,7 +125,6 @@ target_compile_definitions(hipmat_petsc INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MP
 # PETSc may need libraries that only the loader will find: a GPU driver's, or a newer C++ runtime beside it.
 target_link_options(hipmat_petsc INTERFACE LINKER:--allow-shlib-undefined)
 
-string(REGEX MATCH "^[0-9]+[.][0-9]+" release ${HIPMAT_PETSC_VERSION})
 find_path(HIPMAT_PETSC_EXAMPLES ksp/ksp/tutorials/ex2.c NO_DEFAULT_PATH NO_CACHE
           PATHS /usr/share/petsc/${release}/share/petsc/examples/src ${HIPMAT_PETSC_PREFIX}/share/petsc/examples/src)
 if(NOT HIPMAT_PETSC_EXAMPLES)

@@ -1,12 +1,17 @@
-# Enables the HIP language and adds the HIP runtime and hipSPARSE to hipmat_backend.
+# Enables the HIP language and adds the HIP runtime, hipSPARSE and rocPRIM to hipmat_backend.
 find_program(HIPMAT_HIPCONFIG hipconfig HINTS ENV ROCM_PATH PATHS /opt/rocm PATH_SUFFIXES bin)
 if(NOT HIPMAT_HIPCONFIG)
-  message(FATAL_ERROR "The amd back end needs ROCm (Debian: hipcc libhipsparse-dev). Set ROCM_PATH if it is installed.")
+  message(FATAL_ERROR "The amd back end needs ROCm (Debian: hipcc libhipsparse-dev librocprim-dev). "
+                      "Set ROCM_PATH if it is installed.")
 endif()
 execute_process(COMMAND ${HIPMAT_HIPCONFIG} --rocmpath OUTPUT_VARIABLE rocm OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_path(HIPMAT_HIP_INCLUDE hip/hip_runtime_api.h HINTS ${rocm}/include REQUIRED)
 find_library(HIPMAT_HIP_LIBRARY amdhip64 HINTS ${rocm}/lib REQUIRED)
 find_library(HIPMAT_HIPSPARSE_LIBRARY hipsparse HINTS ${rocm}/lib REQUIRED)
+find_path(HIPMAT_ROCPRIM_INCLUDE rocprim/rocprim.hpp HINTS ${rocm}/include)
+if(NOT HIPMAT_ROCPRIM_INCLUDE)
+  message(FATAL_ERROR "The amd back end needs the headers of rocPRIM (Debian: librocprim-dev; ROCm: rocprim-dev)")
+endif()
 
 # CMake wants the clang behind hipcc, which Debian installs under a versioned name.
 if(NOT CMAKE_HIP_COMPILER AND NOT DEFINED ENV{HIPCXX})
@@ -44,7 +49,7 @@ if(NOT CMAKE_HIP_ARCHITECTURES AND NOT EXISTS /dev/kfd)
 endif()
 enable_language(HIP)
 
-target_include_directories(hipmat_backend SYSTEM INTERFACE ${HIPMAT_HIP_INCLUDE})
+target_include_directories(hipmat_backend SYSTEM INTERFACE ${HIPMAT_HIP_INCLUDE} ${HIPMAT_ROCPRIM_INCLUDE})
 target_compile_definitions(hipmat_backend INTERFACE __HIP_PLATFORM_AMD__)
 set(HIPMAT_ROCM_LIBRARIES ${HIPMAT_HIPSPARSE_LIBRARY} ${HIPMAT_HIP_LIBRARY})
 target_link_libraries(hipmat_backend INTERFACE ${HIPMAT_ROCM_LIBRARIES})

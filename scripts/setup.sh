@@ -43,7 +43,7 @@ set_up_build() {
   backend=${HIPMAT_BACKEND:-$(scripts/detect-gpu)}
   if [ "$backend" = amd ] && [ ! -x "${ROCM_PATH:-/opt/rocm}/bin/hipconfig" ]; then
     case $(command -v hipconfig) in
-      "" | /bin/* | /usr/bin/*) wanted+=(hipcc libhipsparse-dev) ;; # no ROCm of the user's own
+      "" | /bin/* | /usr/bin/*) wanted+=(hipcc libhipsparse-dev librocprim-dev) ;; # no ROCm of the user's own
     esac
   elif [ "$backend" = nvidia ] && [ -z "${HIPMAT_BACKEND:-}" ] && ! have_nvcc; then
     say "There is an NVIDIA GPU but no nvcc. To use the GPU, install the CUDA toolkit, 12.4 or later."

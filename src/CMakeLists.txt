@@ -1,6 +1,6 @@
 # One object library per layer, listed from the bottom up. scripts/check-layers holds the code to this order.
 set(core_layers host device primitives vector sparse amg)
-set(petsc_layers compat runtime comm vec mat pc hooks plugin)
+set(petsc_layers compat runtime comm vec mat pc ksp hooks plugin)
 
 foreach(language C CXX CUDA HIP)
   set(CMAKE_${language}_VISIBILITY_PRESET hidden)
@@ -26,7 +26,12 @@ function(hipmat_layer layer folder bundle)
   target_include_directories(hipmat_${layer} PUBLIC .)
   target_link_libraries(hipmat_${layer} PUBLIC hipmat_config ${ARGN})
   target_link_libraries(${bundle} INTERFACE hipmat_${layer} $<TARGET_OBJECTS:hipmat_${layer}>)
+  add_dependencies(${bundle}_compiled hipmat_${layer})
 endfunction()
+
+# These compile a bundle's layers and link nothing.
+add_custom_target(hipmat_core_objects_compiled)
+add_custom_target(hipmat_objects_compiled)
 
 add_library(hipmat_core_objects INTERFACE)
 foreach(layer IN LISTS core_layers)

@@ -26,6 +26,7 @@ class Hipmat(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("mpi")
     depends_on("petsc@3.18: +mpi +shared")
     depends_on("hipsparse@5.3:", when="+rocm")
+    depends_on("rocprim@5.3:", when="+rocm", type="build")
     depends_on("cuda@12.4:", when="+cuda")
     conflicts("+cuda", when="+rocm")
 

@@ -10,13 +10,12 @@ enum { LARGE_PAGE_BYTES = 1 << 21 };
 
 static _Thread_local char error_text[HM_ERROR_TEXT_BYTES];
 
-hm_status hm_fail(hm_status status, const char *format, ...)
+void hm_set_error_text(const char *format, ...)
 {
   va_list arguments;
   va_start(arguments, format);
   (void)vsnprintf(error_text, sizeof error_text, format, arguments);
   va_end(arguments);
-  return status;
 }
 
 const char *hm_error_text(void) { return error_text; }

@@ -13,8 +13,10 @@ typedef enum {
 
 enum { HM_ERROR_TEXT_BYTES = 512 };
 
-/* Keeps the message for this thread's hm_error_text() and returns the status. */
-HM_API hm_status hm_fail(hm_status status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Keeps the message for this thread's hm_error_text() and gives the status. As a function with variable arguments, it
+   would hide from the static analyser that it never gives HM_OK. */
+#define hm_fail(status, ...) (hm_set_error_text(__VA_ARGS__), (hm_status)(status))
+HM_API void hm_set_error_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
 HM_API const char *hm_error_text(void);
 
 /* For a large block that is about to be filled: its first writes cost more in page faults than in copying. */
