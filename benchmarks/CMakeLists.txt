@@ -1,18 +1,17 @@
-find_package(ZLIB REQUIRED)
-# A conda PETSc has its own zlib beside it. Either will do, but CMake warns of a clash unless it is linked by name.
-cmake_path(GET ZLIB_LIBRARY_RELEASE PARENT_PATH zlib_folder)
-set(zlib ZLIB::ZLIB)
-if(zlib_folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
-  set(zlib z)
+find_package(LibArchive 3.3)
+if(NOT LibArchive_FOUND)
+  message(WARNING "hipmat-bench is left out: it needs libarchive (Debian: libarchive-dev). The library does not.")
+  return()
 endif()
 
-# The generators and the Matrix Market reader know no PETSc, so that they can be tested and fuzzed alone.
-add_library(hipmat_bench_input STATIC families.c market.c triplets.c words.c)
+# The generators and the readers know no PETSc, so that they can be tested and fuzzed alone.
+file(GLOB readers CONFIGURE_DEPENDS input/*.c)
+add_library(hipmat_bench_input STATIC families.c ${readers})
 target_include_directories(hipmat_bench_input PUBLIC . ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(hipmat_bench_input PUBLIC hipmat_config ${zlib} m)
+target_link_libraries(hipmat_bench_input PUBLIC hipmat_config LibArchive::LibArchive m)
 
-add_executable(hipmat-bench advice.c chart.c files.c main.c matrices.c ops.c problems.c reference.c report.c solve.c
-                            spmv.c timing.c vec.c vendor.c)
+add_executable(hipmat-bench advice.c chart.c command_line.c main.c matrices.c ops.c problems.c reference.c report.c
+                            solve.c spmv.c timing.c vec.c vendor.c)
 target_link_libraries(hipmat-bench PRIVATE hipmat hipmat_backend hipmat_bench_input)
 
 if(HIPMAT_BACKEND STREQUAL amd)

@@ -4,7 +4,7 @@
 #include "families.h"
 #include "report.h"
 
-enum { MAX_TYPES = 32, MAX_FILES = 256 };
+enum { MAX_TYPES = 32, MAX_FILES = 4096 };
 
 /* A matrix type as the user wrote it: `type` or `type:prefix`. */
 typedef struct {
@@ -59,8 +59,6 @@ PetscErrorCode DescribeLayout(Mat A, char text[], size_t size);
 PetscErrorCode FillVector(Vec v, const PetscScalar values[]);
 PetscErrorCode FillRandom(Vec v, uint64_t seed);
 
-/* files.c: Matrix Market or PETSc binary, told apart by content. */
-PetscErrorCode ReadMatrix(const char path[], Csr *csr);
 /* advice.c: the row statistics, and what the rows measured on this matrix mean for its owner. */
 void PrintAdvice(const Settings *settings, const Csr *csr, Row *const rows[], int time_column, double host_time);
 

@@ -7,6 +7,9 @@
 
 #define CSR_INDEX_MAX (HM_INDEX64 ? INT64_MAX : INT32_MAX)
 
+/* What the benchmark needs for each row and each column, whatever the number of entries. */
+enum { BYTES_PER_LINE = 4 * (sizeof(hm_scalar) + sizeof(hm_index)) };
+
 typedef struct {
   hm_index rows, columns, *start, *column;
   hm_scalar *value;

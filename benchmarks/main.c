@@ -1,4 +1,5 @@
 /* hipmat-bench: the options, the choice of mode and the exit status. */
+#include "command_line.h"
 #include "vendor.h"
 
 #include <unistd.h>
@@ -32,7 +33,12 @@ static PetscErrorCode KeepMessage(MPI_Comm comm, int line, const char *function,
   Message *message = context;
   if (traceback) (void)PetscTraceBackErrorHandler(comm, line, function, file, code, type, text, NULL);
   if (type != PETSC_ERROR_INITIAL) return code;
-  if (text && text[strspn(text, " ")]) (void)snprintf(message->text, sizeof message->text, "%s", text);
+
+  /* Some releases of PETSc give neither the code nor a message when their allocator fails. */
+  const bool in_allocator = function && (strstr(function, "MallocAlign") || strstr(function, "ReallocAlign"));
+  if (in_allocator || code == PETSC_ERR_MEM)
+    (void)snprintf(message->text, sizeof message->text, "Out of host memory (%s)", text);
+  else if (text && text[strspn(text, " ")]) (void)snprintf(message->text, sizeof message->text, "%s", text);
   else (void)snprintf(message->text, sizeof message->text, "error %d in %s()", (int)code, function);
   for (char *c = message->text; (c = strchr(c, '\n'));) *c = ' ';
   return code;
@@ -106,13 +112,26 @@ static PetscErrorCode ReadSubjects(char list[], Settings *settings)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode RequireMode(const Command *command, const char option[], const char mode[])
+{
+  PetscBool given;
+  PetscFunctionBeginUser;
+  PetscCall(PetscOptionsHasName(NULL, NULL, option, &given));
+  PetscCheck(!given || !strcmp(mode_names[command->mode], mode), PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+             "%s works only with -mode %s", option, mode);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode ReadOptions(Command *command, Settings *s)
 {
+  static const char *const need_values[] = {"-f",       "-mode",     "-types", "-scale", "-seed",
+                                            "-batches", "-batch_ms", "-json",  "-svg",   NULL};
   char types[2048] = "sellhip,aijhipsparse";
   PetscReal scale = HM_BACKEND_EMU ? 0.0005 : 1, batch_ms = HM_BACKEND_EMU ? 0 : 5;
   PetscBool unaligned = PETSC_FALSE, has_files, listed;
   PetscInt seed = 1;
   PetscFunctionBeginUser;
+  PetscCall(CheckWords(need_values));
   *s = (Settings){.files = MAX_FILES, .batches = HM_BACKEND_EMU ? 1 : 7, .peers = PETSC_TRUE};
   s->progress = isatty(STDERR_FILENO) ? PETSC_TRUE : PETSC_FALSE;
   PetscOptionsBegin(PETSC_COMM_SELF, NULL, "hipmat-bench options", NULL);
@@ -120,7 +139,8 @@ static PetscErrorCode ReadOptions(Command *command, Settings *s)
                               mode_names[0], &command->mode, NULL));
   PetscCall(PetscOptionsString("-types", "Matrix types, each as TYPE or TYPE:OPTIONS_PREFIX", NULL, types, types,
                                sizeof types, NULL));
-  PetscCall(PetscOptionsStringArray("-f", "Matrix Market or PETSc binary files", NULL, s->file, &s->files, &has_files));
+  PetscCall(PetscOptionsStringArray("-f", "Matrix Market or PETSc binary files, or archives", NULL, s->file, &s->files,
+                                    &has_files));
   PetscCall(PetscOptionsName("-family", "Some of stencil7,stencil27,block27,mesh,wide,powerlaw,circuit,small7", NULL,
                              &listed));
   PetscCall(PetscOptionsName("-solve", "Some of jacobi,ilu,gamg,mg,elasticity", NULL, &listed));
@@ -141,8 +161,11 @@ static PetscErrorCode ReadOptions(Command *command, Settings *s)
   PetscOptionsEnd();
   if (!has_files) s->files = 0;
   PetscCheck(!has_files || s->files, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "-f needs the name of a file");
-  PetscCheck(!has_files || modes[command->mode] == RunSpmv, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
-             "-f works only with -mode spmv");
+  PetscCheck(s->files < MAX_FILES, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "-f takes at most %d files", MAX_FILES - 1);
+  PetscCall(RequireMode(command, "-f", "spmv"));
+  PetscCall(RequireMode(command, "-family", "spmv"));
+  PetscCall(RequireMode(command, "-solve", "solve"));
+  PetscCall(RequireMode(command, "-op", "ops"));
   PetscCheck(scale > 0 && scale <= 1000, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "-scale %g is not legal: use more than 0, up to 1000", (double)scale);
   PetscCheck(s->batches > 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
@@ -170,6 +193,7 @@ static PetscErrorCode Run(int *status)
   PetscCall(ReadOptions(&command, &settings));
   PetscCall(PetscOptionsHasHelp(NULL, &only_help));
   if (only_help) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CheckOptionsRead(PETSC_FALSE));
 
   PetscCall(VendorStart(report.device, sizeof report.device));
   PetscCall(VendorCopyBandwidth(&settings, &settings.copy_bandwidth));
@@ -186,25 +210,30 @@ static PetscErrorCode Run(int *status)
   if (*command.svg) PetscCall(ReportWriteChart(&report, command.svg));
   const int bad = ReportCount(&report, WRONG) + ReportCount(&report, FAILED);
   if (bad) printf("\nWrong or failed: %d of %d measurements.\n", bad, report.rows);
-  *status = bad ? EXIT_WRONG : report.unread_files ? EXIT_BAD_INPUT : EXIT_SUCCESS;
+  if (report.unread_files) *status = EXIT_BAD_INPUT;
+  if (bad) *status = EXIT_WRONG;
   for (PetscInt f = 0; f < settings.files; f++) PetscCall(PetscFree(settings.file[f]));
   PetscCall(ReportDestroy(&report));
   PetscCall(VendorStop());
+  if (!bad) PetscCall(CheckOptionsRead(PETSC_TRUE)); /* a measurement that fails may leave its options unread */
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static int Refuse(const Message *message)
+{
+  (void)fflush(stdout);
+  (void)fprintf(stderr, "hipmat-bench: %s\n", message->text);
+  return EXIT_BAD_INPUT;
 }
 
 int main(int argc, char **argv)
 {
-  Message message = {""};
+  static Message message;
   int status = EXIT_SUCCESS;
-  PetscCall(PetscInitialize(&argc, &argv, NULL, help));
-  PetscCall(PetscPushErrorHandler(KeepMessage, &message));
-  if (Run(&status)) {
-    (void)fflush(stdout);
-    (void)fprintf(stderr, "hipmat-bench: %s\n", message.text);
-    status = EXIT_BAD_INPUT;
-  }
-  PetscCall(PetscPopErrorHandler());
-  PetscCall(PetscFinalize());
-  return status;
+
+  /* PetscInitialize() reads options too. The handler is never popped, as -malloc_debug could not free it. */
+  if (PetscPushErrorHandler(KeepMessage, &message) || PetscInitialize(&argc, &argv, NULL, help))
+    return Refuse(&message);
+  if (Run(&status)) status = Refuse(&message);
+  return PetscFinalize() ? Refuse(&message) : status;
 }

@@ -40,7 +40,7 @@ void ReferenceCheck(const Reference *r, const PetscScalar result[], PetscReal ti
   for (PetscInt i = 0; i < r->csr->rows && row->verdict != WRONG; i++) {
     const PetscScalar expected = times * r->y[i];
     const PetscReal error = Size(result[i] - expected);
-    if (isfinite(Size(expected)) ? error <= times * r->tolerance[i] : !isfinite(Size(result[i]))) continue;
+    if (isfinite(error) && error <= times * r->tolerance[i]) continue;
     row->verdict = WRONG;
     (void)snprintf(row->note, sizeof row->note, "row %" PetscInt_FMT " of %s is off by %g from host aij's %g", i, what,
                    (double)error, (double)PetscRealPart(expected));
@@ -68,7 +68,7 @@ PetscErrorCode CheckClose(Vec result, Vec expected, Row *row)
   PetscCall(VecGetArrayRead(result, &got));
   PetscCall(VecGetArrayRead(expected, &wanted));
   for (PetscInt i = 0; i < n && row->verdict != WRONG; i++) {
-    if (Size(got[i] - wanted[i]) <= PETSC_SQRT_MACHINE_EPSILON * largest) continue;
+    if (isfinite(largest) && Size(got[i] - wanted[i]) <= PETSC_SQRT_MACHINE_EPSILON * largest) continue;
     row->verdict = WRONG;
     (void)snprintf(row->note, sizeof row->note, "entry %" PetscInt_FMT " is off by %g from the host's %g", i,
                    (double)Size(got[i] - wanted[i]), (double)PetscRealPart(wanted[i]));

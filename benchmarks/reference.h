@@ -1,4 +1,4 @@
-/* A product by host aij, and the judgement of other results against it. */
+/* A product by host aij, and the judgement of other results against it. NaN and Inf are always wrong. */
 #pragma once
 
 #include "bench.h"

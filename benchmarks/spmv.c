@@ -1,7 +1,10 @@
 /* -mode spmv: MatMult of each type beside the vendor's kernels. */
+#include "input/matrix_file.h"
 #include "problems.h"
 #include "reference.h"
 #include "vendor.h"
+
+#include <unistd.h>
 
 enum {
   ROWS,
@@ -259,37 +262,28 @@ static PetscErrorCode WarmUp(const Settings *settings)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-typedef struct {
-  const char *path;
-  Csr csr;
-} File;
-
-static PetscErrorCode Read(void *context)
-{
-  File *file = context;
-  return ReadMatrix(file->path, &file->csr);
-}
-
 /* One bad file does not stop the others from being timed. */
 static PetscErrorCode MeasureFile(const Settings *settings, const char path[], Report *report)
 {
+  const double host_memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
   const int first = report->rows;
-  File file = {.path = path};
-  Row reading = {0};
+  char member[NAME_MAX + 1], error[ERROR_BYTES];
+  Csr a;
   PetscFunctionBeginUser;
   Progress(settings, path, "reading");
-  PetscCall(Attempt(Read, &file, &reading));
-  if (reading.verdict == CORRECT) {
-    PetscCall(MeasureMatrix(settings, path, &file.csr, report));
-    Print(settings, path, &file.csr, report);
-    PrintAdvice(settings, &file.csr, report->row + first, TIME, report->row[first]->value[HOST_TIME]);
-  } else {
+  if (!matrix_file_read(path, host_memory, &a, member, error)) {
     Progress(settings, NULL, NULL);
     (void)fflush(stdout);
-    (void)fprintf(stderr, "hipmat-bench: %s: %s\n", path, reading.note);
+    (void)fprintf(stderr, "hipmat-bench: %s: %s\n", path, error);
     report->unread_files++;
+    PetscFunctionReturn(PETSC_SUCCESS);
   }
-  csr_free(&file.csr);
+
+  PetscCall(MeasureMatrix(settings, path, &a, report));
+  Print(settings, path, &a, report);
+  if (*member) printf("  taken from the archive: %s\n", member);
+  PrintAdvice(settings, &a, report->row + first, TIME, report->row[first]->value[HOST_TIME]);
+  csr_free(&a);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

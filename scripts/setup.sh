@@ -39,7 +39,7 @@ set_up_build() {
   if [ -z "${PETSC_DIR:-}" ] && ! pkg-config --exists PETSc 2>/dev/null; then
     wanted+=(libpetsc-real-dev mpi-default-bin)
   fi
-  cc -E -include zlib.h - </dev/null &>/dev/null || wanted+=(zlib1g-dev)
+  cc -E -include archive.h - </dev/null &>/dev/null || wanted+=(libarchive-dev)
   backend=${HIPMAT_BACKEND:-$(scripts/detect-gpu)}
   if [ "$backend" = amd ] && [ ! -x "${ROCM_PATH:-/opt/rocm}/bin/hipconfig" ]; then
     case $(command -v hipconfig) in

@@ -23,6 +23,7 @@ class Hipmat(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("cxx", type="build")
     depends_on("cmake@3.25:", type="build")
     depends_on("pkgconfig", type="build")
+    depends_on("libarchive@3.3:")
     depends_on("mpi")
     depends_on("petsc@3.18: +mpi +shared")
     depends_on("hipsparse@5.3:", when="+rocm")

@@ -19,3 +19,7 @@ hipmat_bench_test(files Files quick)
 hipmat_bench_test(spmv Spmv)
 hipmat_bench_test(modes Modes)
 hipmat_bench_test(public_data PublicData)
+# A GPU's runtime and the sanitizer both reserve more memory than the test's limit.
+if(HIPMAT_BACKEND STREQUAL emu AND NOT HIPMAT_SANITIZE)
+  hipmat_bench_test(host_memory HostMemory)
+endif()

@@ -1,15 +1,21 @@
 """hipmat-bench as a user runs it. The first argument names the class of tests."""
 
+import bz2
 import csv
 import gzip
+import io
+import itertools
 import json
+import lzma
 import math
 import os
 import struct
 import subprocess
 import sys
+import tarfile
 import tempfile
 import unittest
+import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -18,12 +24,38 @@ INDEX = "q" if os.environ["BENCH_INDEX64"] == "1" else "i"
 REAL = "f" if os.environ["BENCH_SINGLE"] == "1" else "d"
 MAT_CLASS, VEC_CLASS = 1211216, 1211214
 SYMMETRIC = "%%MatrixMarket matrix coordinate real symmetric\n4 4 3\n1 1 2\n3 1 -1\n3 2 5\n"
+RIGHT_HAND_SIDE = b"%%MatrixMarket matrix array real general\n4 1\n1\n2\n3\n4\n"
+COORDINATES = b"%%MatrixMarket matrix array real general\n4 2\n" + b"1\n" * 8
+BOEING = b"A title     |1\n             3             1             1             1\nrua        1    1    1    0\n"
+PARTS = 2 if COMPLEX else 1
 
 
-def binary(header=(2, 3, 3), lengths=(2, 1), columns=(0, 2, 1), index=INDEX, parts=2 if COMPLEX else 1):
+def binary(header=(2, 3, 3), lengths=(2, 1), columns=(0, 2, 1), index=INDEX, parts=PARTS, real=REAL, value=1.5):
     indices = (MAT_CLASS, *header, *lengths, *columns)
-    values = [1.5] * (parts * len(columns))
-    return struct.pack(f">{len(indices)}{index}{len(values)}{REAL}", *indices, *values)
+    values = [value] * (parts * len(columns))
+    return struct.pack(f">{len(indices)}{index}{len(values)}{real}", *indices, *values)
+
+
+def vector(parts=PARTS, real=REAL):
+    return struct.pack(f">2{INDEX}{2 * parts}{real}", VEC_CLASS, 2, *[0.5] * (2 * parts))
+
+
+def tar_gz(members):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        for name, content in members.items():
+            member = tarfile.TarInfo(name)
+            member.size, member.type = len(content), tarfile.DIRTYPE if name.endswith("/") else tarfile.REGTYPE
+            archive.addfile(member, io.BytesIO(content))
+    return packed.getvalue()
+
+
+def zipped(members):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return packed.getvalue()
 
 
 class Bench(unittest.TestCase):
@@ -94,9 +126,33 @@ class Spmv(Bench):
             "-scale 0": "-scale 0",
             "-types sellhipp": "sellhipp",
             "-mode vec -f a.mtx": "-f works only with -mode spmv",
+            "-solve gamg": "-solve works only with -mode solve",
+            "-f": "-f needs a value",
+            "-scale -peers 0": "-scale needs a value",
+            "a.mtx": "'a.mtx' is neither an option nor its value",
+            "-f a.mtx b.mtx": "'b.mtx' is neither an option nor its value",
+            "-f a.mtx -f b.mtx": "-f is given more than once",
+            "-famly mesh": "-famly is mistyped",
+            "--help": "--help is mistyped",
+            "-family small7 -scale 0.0001 -peers 0 -mat_sell_slice_hight 4": "-mat_sell_slice_hight is mistyped",
+            "-hipmat_threads 0": "hipmat-bench: -hipmat_threads 0 is not legal",
+            "-options_file absent": "absent",
         }.items():
             self.bench(options, status=2)
             self.assertIn(cause, self.err)
+
+    def test_options_that_petsc_reads_last_are_not_mistyped(self):
+        self.bench("-family small7 -scale 0.0001 -peers 0 -log_view -options_left -memory_view -malloc_debug")
+        self.assertIn("MatMult", self.out)
+
+
+class HostMemory(Bench):
+    def test_a_failed_host_allocation_says_so(self):
+        self.write({"tall.mtx": b"%%MatrixMarket matrix coordinate real general\n1 40000000 0\n"})
+        command = ["prlimit", f"--data={300 << 20}", os.environ["BENCH"], "-f", "tall.mtx"]
+        run = subprocess.run(command, capture_output=True, text=True, cwd=self.folder, check=False, timeout=280)
+        self.assertNotEqual(run.returncode, 0)
+        self.assertIn("out of host memory", (run.stdout + run.stderr).lower())
 
 
 class Modes(Bench):
@@ -127,12 +183,11 @@ class Modes(Bench):
 
 class Files(Bench):
     def test_each_kind_of_file_gets_an_answer(self):
-        vector = struct.pack(f">2{INDEX}", VEC_CLASS, 0)
         files = {
             'a<&">.mtx': SYMMETRIC.encode(),
             "a.mtx.gz": gzip.compress(SYMMETRIC.encode()),
             "a.petsc": binary(),
-            "with_vector": binary() + vector,
+            "with_vector": binary() + vector(),
             "no_rows.mtx": b"%%MatrixMarket matrix coordinate real general\n0 0 0\n",
         }
         rows = self.bench("-svg chart.svg -progress", files=self.write(files))
@@ -143,6 +198,29 @@ class Files(Bench):
         self.assertIn("a.petsc: reading", self.err)
         self.assertTrue(Path(self.out.split("-dll_append ")[1].split(" -mat_type")[0]).is_file())
         self.assertIn('a<&">.mtx', ElementTree.parse(self.folder / "chart.svg").getroot().itertext())
+
+    def test_a_packed_matrix_is_the_same_matrix(self):
+        text = SYMMETRIC.encode()
+        markets = {
+            "a.mtx.bz2": bz2.compress(text),
+            "a.mtx.xz": lzma.compress(text),
+            "two_streams.gz": gzip.compress(text[:60]) + gzip.compress(text[60:]),
+            "own.zip": zipped({"b.mtx": RIGHT_HAND_SIDE, "__MACOSX/._A.mtx": b"\0\5", "A.mtx": text, "A.mat": b"MATLAB 5"}),
+        }
+        collection = {"m.1/m.1.mtx": text, "m.1/m.1_b.mtx": RIGHT_HAND_SIDE, "m.1/m.1_coord.mtx": COORDINATES}
+        collection["m.1/m.1_Zeros.mtx"] = b"%%MatrixMarket matrix coordinate pattern general\n4 4 1\n1 1\n"
+        for i, members in enumerate(itertools.permutations(collection.items())):
+            markets[f"{i}.tar.gz"] = tar_gz({"m.1/": b"", "m.1/m.1_nodename.txt": b"x\n", **dict(members)})
+        binaries = {
+            "a.petsc.gz": gzip.compress(binary()),
+            "vector_first": vector() + binary(),
+            "unsorted": binary(columns=(2, 0, 1)),
+            "system.tgz": tar_gz({"b.dat": vector(), "A.dat": binary(), "A.dat.info": b"-matload_block_size 1\n"}),
+        }
+        rows = self.bench("-peers 0 -types sellhip", files=self.write(markets | binaries))
+        sizes = {name: (row["rows"], row["nonzeros"], row["check"]) for (name, _), row in rows.items()}
+        self.assertEqual(sizes, dict.fromkeys(markets, (4, 5, "ok")) | dict.fromkeys(binaries, (2, 3, "ok")))
+        self.assertEqual(self.out.count("taken from the archive: m.1.mtx\n"), math.factorial(len(collection)))
 
     def test_each_bad_file_gets_its_cause_and_the_rest_are_timed(self):
         faults = {
@@ -155,10 +233,26 @@ class Files(Bench):
             "length": (binary(lengths=(-1, 4)), "row 0 has the impossible length -1"),
             "sum": (binary(lengths=(1, 1)), "the rows have 2 entries"),
             "column": (binary(columns=(0, 3, 1)), "row 0: the column index 3 is out of range"),
-            "order": (binary(columns=(2, 0, 1)), "not in rising order"),
             "width": (binary(index="i" if INDEX == "q" else "q"), "-bit indices"),
-            "scalar": (binary(parts=1 if COMPLEX else 2), "smaller scalars" if COMPLEX else "complex"),
+            "scalar": (binary(parts=1 if COMPLEX else 2), "are real" if COMPLEX else "are complex"),
+            "nan": (binary(value=math.nan), "row 0, column 0: the value is NaN"),
+            "nan.mtx": (SYMMETRIC.replace("-1", "NaN").encode(), "line 4: the value 'NaN' is NaN or Inf"),
+            "vectors": (vector() + vector(), "but no matrix"),
+            "a.rb": (BOEING, "Rutherford-Boeing"),
+            "rb.tar.gz": (tar_gz({"m/m_coord.mtx": COORDINATES, "m/m.rb": BOEING}), "m.rb: this is a Rutherford-Boeing"),
+            "a.mat": (b"MATLAB 5.0 MAT-file".ljust(128) + bytes(64), "MATLAB"),
+            "a.npz": (zipped({"indptr.npy": b"\x93NUMPY\1\0", "data.npy": b"\x93NUMPY\1\0"}), ".npz"),
+            "a.h5": (b"\x89HDF\r\n\x1a\n" + bytes(64), "HDF5"),
+            "noise": (bytes(range(256)), "neither Matrix Market text nor a PETSc binary file"),
+            "two.tgz": (tar_gz({"K.mtx": SYMMETRIC.encode(), "M.dat": binary()}), "such as K.mtx and M.dat"),
+            "none.zip": (zipped({"README": b"text"}), "holds no Matrix Market or PETSc binary file"),
+            "bad.tgz": (tar_gz({"m/m_b.mtx": RIGHT_HAND_SIDE, "m/m.mtx": SYMMETRIC[:-6].encode()}), "m.mtx: line 4"),
+            "cut.tgz": (tar_gz({"m/m.mtx": SYMMETRIC.encode()})[:-30], "truncated"),
+            "cut.xz": (lzma.compress(SYMMETRIC.encode())[:-30], "truncated"),
         }
+        if REAL == "d":
+            faults["single"] = (binary(parts=1, real="f"), "are real in single precision")
+            faults["single_system"] = (vector(1, "f") + binary(parts=1, real="f"), "are real in single precision")
         names = self.write({name: content for name, (content, _) in faults.items()} | {"good": binary()})
         rows = self.bench("-peers 0 -types sellhip", status=2, files=["absent", ".", *names])
         self.assertEqual(list(rows), [("good", "sellhip")])

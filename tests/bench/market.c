@@ -1,10 +1,11 @@
-/* The Matrix Market reader: the right entries from each form, and the line and cause from each fault. */
+/* The readers: the right entries from each form, and the line and cause from each fault. */
 #include "from_memory.h"
 #include "random.h"
 
+#include <archive.h>
+#include <archive_entry.h>
 #include <complex.h>
 #include <string.h>
-#include <zlib.h>
 
 #define COORDINATE "%%MatrixMarket matrix coordinate "
 #define ARRAY "%%MatrixMarket matrix array "
@@ -30,6 +31,7 @@ static const Form forms[] = {
      {2}},
     {"\n%MatrixMarket matrix coordinate double general\r1 1 1\r1 1 2\r", 1, 1, 1, {2}},
     {COORDINATE "integer symmetric\n2 2 2\n1 1 1\n2 1 7\n", 2, 2, 3, {1, 7, 7, 0}},
+    {COORDINATE "unsigned-integer general\n1 2 1\n1 2 7\n", 1, 2, 1, {0, 7}},
     {COORDINATE "real symmetric\n2 2 1\n1 2 7\n", 2, 2, 2, {0, 7, 7, 0}},
     {COORDINATE "real skew-symmetric\n2 2 1\n2 1 7\n", 2, 2, 2, {0, -7, 7, 0}},
     {COORDINATE "pattern symmetric\n2 2 2\n2 1\n2 2\n", 2, 2, 3, {0, 1, 1, 1}},
@@ -47,7 +49,7 @@ static const Form forms[] = {
 static const struct {
   const char *text, *error;
 } faults[] = {
-    {"", "line 1: the file is empty"},
+    {"", "the file is empty"},
     {"1 1 1\n1 1 1\n", "line 1: '1' is not the banner"},
     {"\x01\xFF\n", "line 1: '?\?' is not the banner"},
     {COORDINATE "real\n", "line 1: the banner must be"},
@@ -58,9 +60,9 @@ static const struct {
     {GENERAL "2 2\n", "line 2: expected the sizes"},
     {GENERAL "-2 2 1\n", "line 2: the row count -2 is out of range"},
     {GENERAL "2 99999999999999999999 1\n", "line 2: the column count 99999999999999999999 is more than the index type"},
-    {GENERAL "2 2 2000000000\n1 1 1\n", "line 2: 2000000000 entries are more than a file of"},
+    {GENERAL "2 2 2000000000\n1 1 1\n", "line 3: the file ends after 1 of 2000000000 entries"},
     {GENERAL "2000000000 2 0\n", "line 2: 2000000000 rows and 2 columns need more memory"},
-    {ARRAY "real general\n40000 40000\n1\n", "line 2: 1600000000 entries are more than a file of"},
+    {ARRAY "real general\n40000 40000\n1\n", "line 3: the file ends after 1 of 1600000000 entries"},
     {COORDINATE "real symmetric\n2 3 0\n", "line 2: a matrix with symmetry must be square"},
     {GENERAL "2 2 2\r\n\r\n1 1 1\r\n", "line 4: the file ends after 1 of 2 entries"},
     {GENERAL "2 2 1\n1 1", "line 3: an entry needs 3 numbers, and this one has too few"},
@@ -72,6 +74,11 @@ static const struct {
     {GENERAL "2 2 1\n1 1 1,5\n", "line 3: the value '1,5' is not a number; use a decimal point"},
     {GENERAL "2 2 1\n1 1 1D\n", "line 3: the value '1D' is not a number"},
     {GENERAL "2 2 1\n1 1 1D999\n", "line 3: the value 1D999 is too large"},
+    {GENERAL "2 2 1\n1 1 nan\n", "line 3: the value 'nan' is NaN or Inf"},
+    {ARRAY "real general\n1 2\n1\n-Infinity\n", "line 4: the value '-Infinity' is NaN or Inf"},
+#if !HM_SINGLE
+    {GENERAL "2 2 2\n2 1 1e308\n2 1 1e308\n", "row 2, counting from 1, are so large that a product may overflow"},
+#endif
     {COORDINATE "real skew-symmetric\n2 2 1\n1 1 1\n", "line 3: a skew-symmetric matrix cannot"},
     {COORDINATE "real symmetric\n2 2 2\n2 1 1\n1 2 1\n", "line 4: entries on both sides of the diagonal"},
 #if !HM_COMPLEX
@@ -85,16 +92,20 @@ static const struct {
 
 static size_t to_gzip(const char *text, unsigned char *packed, size_t size)
 {
-  enum { GZIP_WINDOW = 15 + 16 };
-  z_stream z = {.next_in = (Bytef *)text, .avail_in = (uInt)strlen(text), .next_out = packed, .avail_out = (uInt)size};
-  EXPECT(deflateInit2(&z, 9, Z_DEFLATED, GZIP_WINDOW, 8, Z_DEFAULT_STRATEGY) == Z_OK, "zlib");
-  EXPECT(deflate(&z, Z_FINISH) == Z_STREAM_END && deflateEnd(&z) == Z_OK, "zlib");
-  return z.total_out;
+  struct archive *out = archive_write_new();
+  struct archive_entry *entry = archive_entry_new();
+  size_t used = 0;
+  archive_entry_set_filetype(entry, AE_IFREG);
+  EXPECT(!archive_write_add_filter_gzip(out) && !archive_write_set_format_raw(out), "libarchive");
+  EXPECT(!archive_write_open_memory(out, packed, size, &used) && !archive_write_header(out, entry), "libarchive");
+  EXPECT(archive_write_data(out, text, strlen(text)) > 0 && !archive_write_free(out), "libarchive");
+  archive_entry_free(entry);
+  return used;
 }
 
 static void expect_matrix(const void *bytes, size_t size, const Form *form)
 {
-  char error[ERROR_SIZE];
+  char error[ERROR_BYTES];
   hm_scalar dense[9] = {0};
   Csr a;
   EXPECT(read_from_memory(bytes, size, &a, error), "%s\n%s", error, form->text);
@@ -108,7 +119,7 @@ static void expect_matrix(const void *bytes, size_t size, const Form *form)
 
 static void expect_error(const void *bytes, size_t size, const char *wanted)
 {
-  char error[ERROR_SIZE];
+  char error[ERROR_BYTES];
   Csr a;
   EXPECT(!read_from_memory(bytes, size, &a, error) && strstr(error, wanted), "'%s', not '%s'", wanted, error);
 }
@@ -132,10 +143,32 @@ static void damaged_gzip_is_refused(void)
 {
   unsigned char packed[256];
   const size_t size = to_gzip(forms[0].text, packed, sizeof packed);
-  /* Newer versions of zlib look at four bytes before they take a file for gzip. */
-  for (size_t kept = 4; kept < size; kept++) expect_error(packed, kept, "truncated");
-  packed[size - 6] ^= 1; /* in the checksum */
+  enum { GZIP_HEADER_BYTES = 10 };
+  for (size_t kept = GZIP_HEADER_BYTES; kept < size; kept++) expect_error(packed, kept, "truncated");
+  packed[GZIP_HEADER_BYTES] |= 6; /* no such kind of block */
   expect_error(packed, size, "damaged");
+}
+
+/* A PETSc binary file with a vector and an index set first, and a row that is unsorted and repeats a column. */
+static void binary_rows_are_sorted_and_summed(void)
+{
+  enum { VEC = 1211214, MAT = 1211216, IS = 1211218 };
+  const hm_index vector[] = {VEC, 1}, rest[] = {IS, 1, 7, MAT, 2, 3, 4, 3, 1, 2, 0, 2, 1};
+  const hm_scalar entry = 9, values[] = {1, 2, 4, 8};
+  const struct {
+    const void *start;
+    size_t size, word;
+  } parts[] = {{vector, sizeof vector, sizeof(hm_index)},
+               {&entry, sizeof entry, sizeof(hm_real)},
+               {rest, sizeof rest, sizeof(hm_index)},
+               {values, sizeof values, sizeof(hm_real)}};
+
+  unsigned char file[256];
+  size_t size = 0;
+  for (size_t p = 0; p < COUNT(parts); p++)
+    for (size_t b = 0; b < parts[p].size; b++) /* from little-endian words to big-endian ones */
+      file[size++] = ((const unsigned char *)parts[p].start)[b ^ (parts[p].word - 1)];
+  expect_matrix(file, size, &(Form){"PETSc binary", 2, 3, 3, {2, 0, 5, 0, 8, 0}});
 }
 
 static void only_comments_may_be_long(void)
@@ -158,6 +191,7 @@ int main(void)
   expect_error("\xFF\xFE%\0%\0", 6, "UTF-16");
   for (uint64_t seed = 0; seed < 200; seed++) shuffled_and_repeated_entries_are_summed(seed);
   damaged_gzip_is_refused();
+  binary_rows_are_sorted_and_summed();
   only_comments_may_be_long();
   return 0;
 }

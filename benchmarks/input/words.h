@@ -1,21 +1,19 @@
-/* A text file, plain or compressed with gzip, as lines of words. */
+/* A text as lines of words. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "stream.h"
+
 #include <stdint.h>
-#include <zlib.h>
 
 enum { MOST_WORDS = 6, LONGEST_WORD = 400 };
 
 typedef struct {
-  gzFile file;
-  int stream_status;
+  Stream *stream;
   int64_t line; /* of the words, from 1 */
   int count;    /* at most MOST_WORDS; the rest of a line is dropped */
   char word[MOST_WORDS][LONGEST_WORD + 1];
   bool after_return;
-  char error[320];
+  char error[ERROR_BYTES];
 } Words;
 
 /* Reads the next line that has words. Returns false at the end, and on an error, which it describes.

@@ -10,13 +10,10 @@
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { COORDINATE, ARRAY };
 enum { REAL, INTEGER, COMPLEX, PATTERN };
 enum { GENERAL, SYMMETRIC, SKEW, HERMITIAN };
-enum { BEST_GZIP_RATIO = 1032 };
 
 typedef struct {
   Words in;
@@ -47,7 +44,9 @@ static bool read_banner(Reader *r)
   if (strcasecmp(in->word[1], "matrix") != 0)
     return words_fail(in, "the file holds a '%.40s', not a matrix", in->word[1]);
   r->format = find_word(in->word[2], formats, 2);
-  r->field = strcasecmp(in->word[3], "double") ? find_word(in->word[3], fields, 4) : REAL;
+  r->field = find_word(in->word[3], fields, 4);
+  if (!strcasecmp(in->word[3], "double")) r->field = REAL;
+  if (!strcasecmp(in->word[3], "unsigned-integer")) r->field = INTEGER; /* SciPy's */
   r->symmetry = find_word(in->word[4], symmetries, 4);
   if (r->format < 0) return words_fail(in, "the format '%.40s' is not coordinate or array", in->word[2]);
   if (r->field < 0) return words_fail(in, "the field '%.40s' is not real, integer, complex or pattern", in->word[3]);
@@ -90,6 +89,7 @@ static bool parse_real(Words *in, int position, hm_real *value)
     return words_fail(in, "the value '%.40s' is not a number%s", word, *end == ',' ? "; use a decimal point" : "");
   if (isinf(number) ? errno == ERANGE : HM_SINGLE && fabs(number) > FLT_MAX)
     return words_fail(in, "the value %.40s is too large for this precision", word);
+  if (!isfinite(number)) return words_fail(in, "the value '%.40s' is NaN or Inf, so no product could be checked", word);
   *value = (hm_real)number;
   return true;
 }
@@ -99,7 +99,7 @@ static int words_per_entry(const Reader *r)
   return (r->format == COORDINATE ? 2 : 0) + (r->field == COMPLEX ? 2 : r->field != PATTERN);
 }
 
-static bool read_sizes(Reader *r, double file_bytes, double memory)
+static bool read_sizes(Reader *r, double memory)
 {
   Words *in = &r->in;
   const int64_t most = CSR_INDEX_MAX - 1;
@@ -119,10 +119,6 @@ static bool read_sizes(Reader *r, double file_bytes, double memory)
       return words_fail(in, "an array of %.0f by %.0f is more than the index type can hold%s", rows, columns, widen);
     r->entries = (int64_t)entries;
   } else if (!parse_integer(in, 2, "entry count", 0, most, &r->entries)) return false;
-  if (2.0 * words_per_entry(r) * (double)r->entries > file_bytes * (gzdirect(in->file) ? 1 : BEST_GZIP_RATIO))
-    return words_fail(
-        in, "%lld entries are more than a file of %.0f bytes can hold: it is truncated, or the sizes are wrong",
-        (long long)r->entries, file_bytes);
   if ((rows + columns) * BYTES_PER_LINE > memory)
     return words_fail(in, "%.0f rows and %.0f columns need more memory than this machine has", rows, columns);
   return true;
@@ -132,7 +128,7 @@ static bool add(Reader *r, int64_t row, int64_t column, hm_scalar value)
 {
   if (r->list.count == CSR_INDEX_MAX) return words_fail(&r->in, "more nonzeros than the index type can hold%s", widen);
   return triplets_add(&r->list, (Triplet){(hm_index)row, (hm_index)column, value}) ||
-         words_fail(&r->in, "out of memory");
+         words_fail(&r->in, "out of host memory");
 }
 
 static bool add_with_mirror(Reader *r, int64_t row, int64_t column, hm_scalar value)
@@ -191,19 +187,16 @@ static bool read_entries(Reader *r)
   return !*in->error;
 }
 
-bool market_read(int descriptor, double memory, Csr *a, char *error, size_t size)
+/* Memory grows with the entries that arrive, and not with the count that the header announces. */
+bool market_read(Stream *in, double memory, Csr *a, char error[ERROR_BYTES])
 {
-  struct stat status;
-  /* A pipe has no size to hold the header to; memory still grows only with the entries that arrive. */
-  const double file_bytes = !fstat(descriptor, &status) && S_ISREG(status.st_mode) ? (double)status.st_size : INFINITY;
-  Reader r = {.in.file = gzdopen(descriptor, "rb")};
-  bool done = r.in.file ? read_banner(&r) && read_sizes(&r, file_bytes, memory) && read_entries(&r)
-                        : words_fail(&r.in, "the file cannot be read");
+  Reader r = {.in.stream = in};
+  bool done = read_banner(&r) && read_sizes(&r, memory) && read_entries(&r);
+
   *a = (Csr){.rows = (hm_index)r.rows, .columns = (hm_index)r.columns};
-  done = done && (triplets_compress(&r.list, a) || words_fail(&r.in, "out of memory"));
+  done = done && (triplets_compress(&r.list, a) || words_fail(&r.in, "out of host memory"));
   if (!done) csr_free(a);
-  (void)snprintf(error, size, "%s", r.in.error);
-  (void)(r.in.file ? gzclose(r.in.file) : close(descriptor));
+  memcpy(error, r.in.error, ERROR_BYTES);
   free(r.list.entry);
   return done;
 }
