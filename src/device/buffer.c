@@ -1,8 +1,47 @@
 #include "device/buffer.h"
 
-#include "device/device.h"
+#include "device/context.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+enum { ON_BOTH = HM_ON_HOST | HM_ON_DEVICE };
+
+static bool checking;
+
+void hm_buffer_set_checking(bool on) { checking = on; }
+
+/* FNV-1a, and never zero. */
+static uint64_t checksum_of_host(const hm_buffer *buffer)
+{
+  uint64_t sum = 0xcbf29ce484222325U;
+  for (size_t i = 0; i < buffer->bytes; i++) sum = (sum ^ (unsigned char)buffer->host[i]) * 0x100000001b3U;
+  return sum ? sum : 1;
+}
+
+static hm_status compare_copies(const hm_buffer *buffer)
+{
+  const hm_device_counters before = hm_context.counters;
+  char *copy;
+  HM_TRY(HM_HOST_NEW(buffer->bytes, &copy));
+  const hm_status status = hm_download(copy, buffer->device, buffer->bytes);
+  hm_context.counters = before;
+
+  size_t at = 0;
+  while (at < buffer->bytes && copy[at] == buffer->host[at]) at++;
+  free(copy);
+  if (status != HM_OK || at == buffer->bytes) return status;
+  return hm_fail(HM_ERROR_COPIES_DIFFER, "The host's and the device's copies differ, first at entry %zu",
+                 at / sizeof(hm_scalar));
+}
+
+static hm_status check(const hm_buffer *buffer)
+{
+  if (!checking || !buffer->bytes) return HM_OK;
+  if (!buffer->checksum) return buffer->sides == ON_BOTH ? compare_copies(buffer) : HM_OK;
+  if (buffer->checksum == checksum_of_host(buffer)) return HM_OK;
+  return hm_fail(HM_ERROR_COPIES_DIFFER, "The host's array has been written to since the device took over from it");
+}
 
 hm_buffer hm_buffer_of_zeros(size_t bytes) { return (hm_buffer){.bytes = bytes, .version = 1}; }
 
@@ -17,12 +56,15 @@ static void changed_on(hm_buffer *buffer, unsigned sides)
 {
   buffer->sides = sides;
   buffer->version++;
+  if (sides != HM_ON_DEVICE) buffer->checksum = 0;
+  else if (checking && buffer->host && !buffer->checksum) buffer->checksum = checksum_of_host(buffer);
 }
 
 void hm_buffer_set_array(hm_buffer *buffer, hm_side side, void *array, bool has_contents)
 {
   if (side == HM_ON_HOST) buffer->host = array;
   else buffer->device = array;
+  if (side == HM_ON_HOST) buffer->checksum = 0;
   if (has_contents) changed_on(buffer, side);
 }
 
@@ -32,6 +74,7 @@ hm_status hm_buffer_free_device(hm_buffer *buffer)
 
   buffer->sides = HM_ON_HOST;
   buffer->device = NULL;
+  buffer->checksum = 0;
   return hm_free(&buffer->own);
 }
 
@@ -44,6 +87,7 @@ bool hm_buffer_unchanged_since(const hm_buffer *buffer, uint64_t version)
 
 hm_status hm_buffer_copy_to_device(const hm_buffer *buffer, void *device)
 {
+  HM_TRY(check(buffer));
   if (buffer->sides & HM_ON_DEVICE) return hm_copy(device, buffer->device, buffer->bytes);
   if (buffer->sides & HM_ON_HOST) return hm_upload(device, buffer->host, buffer->bytes);
   return hm_set_bytes(device, 0, buffer->bytes);
@@ -51,8 +95,13 @@ hm_status hm_buffer_copy_to_device(const hm_buffer *buffer, void *device)
 
 static hm_status bring_to_host(hm_buffer *buffer)
 {
-  if (buffer->sides == HM_ON_DEVICE) HM_TRY(hm_download(buffer->host, buffer->device, buffer->bytes));
-  else if (!buffer->sides && buffer->bytes) memset(buffer->host, 0, buffer->bytes);
+  if (buffer->sides == HM_ON_DEVICE) {
+    HM_TRY(check(buffer));
+    buffer->checksum = 0;
+    HM_TRY(hm_download(buffer->host, buffer->device, buffer->bytes));
+  } else if (!buffer->sides && buffer->bytes) {
+    memset(buffer->host, 0, buffer->bytes);
+  }
 
   buffer->sides |= HM_ON_HOST;
   return HM_OK;
@@ -70,6 +119,7 @@ static hm_status bring_to_device(hm_buffer *buffer, hm_access access, hm_range r
     return hm_upload(buffer->device + range.offset, buffer->host + range.offset, range.bytes);
   }
 
+  HM_TRY(check(buffer));
   const bool overwrites_all = access == HM_WRITE && range.bytes == buffer->bytes;
   if (overwrites_all || (buffer->sides & HM_ON_DEVICE)) return HM_OK;
   HM_TRY(hm_buffer_copy_to_device(buffer, buffer->device));
@@ -89,9 +139,13 @@ hm_status hm_buffer_acquire(hm_buffer *buffer, hm_side side, hm_access access, h
 
 hm_status hm_buffer_written(hm_buffer *buffer, hm_side side, hm_range range)
 {
-  changed_on(buffer, buffer->holds ? HM_ON_HOST : side);
-  if (!buffer->holds || side == HM_ON_HOST || !range.bytes) return HM_OK;
-  return hm_download(buffer->host + range.offset, buffer->device + range.offset, range.bytes);
+  const bool seen = buffer->holds || buffer->read_holds;
+  changed_on(buffer, seen ? HM_ON_HOST : side);
+  if (!seen || side == HM_ON_HOST) return HM_OK;
+
+  if (range.bytes) HM_TRY(hm_download(buffer->host + range.offset, buffer->device + range.offset, range.bytes));
+  if (!buffer->holds) buffer->sides = ON_BOTH;
+  return HM_OK;
 }
 
 void hm_buffer_write_failed(hm_buffer *buffer)
@@ -99,7 +153,12 @@ void hm_buffer_write_failed(hm_buffer *buffer)
   changed_on(buffer, buffer->sides & HM_ON_HOST ? HM_ON_HOST : buffer->sides);
 }
 
-void hm_buffer_changed_everywhere(hm_buffer *buffer) { buffer->version++; }
+/* The two sides may round differently, so from here on their bytes cannot be compared. */
+void hm_buffer_changed_everywhere(hm_buffer *buffer)
+{
+  buffer->version++;
+  if (checking && buffer->sides == ON_BOTH) buffer->checksum = checksum_of_host(buffer);
+}
 
 void hm_buffer_hold(hm_buffer *buffer)
 {
@@ -112,4 +171,11 @@ void hm_buffer_end_hold(hm_buffer *buffer)
 {
   if (buffer->holds) buffer->holds--;
   buffer->version++;
+}
+
+void hm_buffer_hold_for_reading(hm_buffer *buffer) { buffer->read_holds++; }
+
+void hm_buffer_end_hold_for_reading(hm_buffer *buffer)
+{
+  if (buffer->read_holds) buffer->read_holds--;
 }

@@ -15,8 +15,9 @@ typedef struct {
   char *device;   /* allocated on first use, unless the owner gave one */
   char *own;      /* the device block to free */
   unsigned sides; /* those that are current. With none, the contents are zeros that nobody has stored yet */
-  int holds;
-  uint64_t version; /* rises whenever the contents may have changed, and is never zero */
+  int holds, read_holds;
+  uint64_t version;  /* rises whenever the contents may have changed, and is never zero */
+  uint64_t checksum; /* while checking: of the host's array, when it need not equal the device's; else zero */
 } hm_buffer;
 
 typedef struct {
@@ -47,7 +48,7 @@ HM_API hm_status hm_buffer_acquire(hm_buffer *buffer, hm_side side, hm_access ac
 HM_API hm_status hm_buffer_written(hm_buffer *buffer, hm_side side, hm_range range);
 /* Goes back to the host's copy, if that is current. */
 HM_API void hm_buffer_write_failed(hm_buffer *buffer);
-/* The same change has been made to every current copy. */
+/* The same change has been made to every current copy. Acquire all of them before changing any. */
 HM_API void hm_buffer_changed_everywhere(hm_buffer *buffer);
 /* Copies the contents to other device memory, without giving the buffer a device copy of its own. */
 HM_API hm_status hm_buffer_copy_to_device(const hm_buffer *buffer, void *device);
@@ -56,3 +57,10 @@ HM_API hm_status hm_buffer_copy_to_device(const hm_buffer *buffer, void *device)
    the device copies its range in and out. Holds are counted; take one only while the host's side is current. */
 HM_API void hm_buffer_hold(hm_buffer *buffer);
 HM_API void hm_buffer_end_hold(hm_buffer *buffer);
+/* The same for an array that is only read. Writes on the device are copied out at once, but nothing is copied in. */
+HM_API void hm_buffer_hold_for_reading(hm_buffer *buffer);
+HM_API void hm_buffer_end_hold_for_reading(hm_buffer *buffer);
+
+/* While this is on, each use of a device copy first makes sure that nobody has written to the host's array unseen,
+   and fails with HM_ERROR_COPIES_DIFFER otherwise. The bytes that it reads are not counted. */
+HM_API void hm_buffer_set_checking(bool on);

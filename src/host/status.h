@@ -9,6 +9,7 @@ typedef enum {
   HM_ERROR_DEVICE_MEMORY,
   HM_ERROR_HOST_MEMORY,
   HM_ERROR_TOO_LARGE,
+  HM_ERROR_COPIES_DIFFER, /* found by hm_buffer_set_checking() */
 } hm_status;
 
 enum { HM_ERROR_TEXT_BYTES = 512 };

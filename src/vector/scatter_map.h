@@ -18,4 +18,8 @@ typedef enum {
   HM_KEEP_SMALLER,
 } hm_join;
 
-HM_API hm_status hm_scatter(const hm_scatter_map *route, hm_join join, const hm_scalar *from, hm_scalar *to);
+HM_API hm_status hm_scatter(const hm_scatter_map *map, hm_join join, const hm_scalar *from, hm_scalar *to);
+/* The same where each index stands for `unit_bytes` bytes. HM_REPLACE moves any type; the other joins take a unit for
+   a block of scalars. */
+HM_API hm_status hm_scatter_units(const hm_scatter_map *map, hm_join join, size_t unit_bytes, const void *from,
+                                  void *to);

@@ -1,7 +1,6 @@
 #include "vector/scatter_plan.h"
 
 #include "device/device.h"
-#include "sparse/pattern.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -44,7 +43,12 @@ hm_status hm_scatter_plan_create(int64_t edges, const int32_t *source, const int
 {
   int32_t *count, reached = 0;
   memset(plan, 0, sizeof *plan);
-  HM_TRY(hm_check_size(target_size, 1, edges));
+  if (edges >= INT32_MAX)
+    return hm_fail(HM_ERROR_TOO_LARGE,
+                   "A scatter of %lld entries on one rank is too large: the device's indices are 32-bit, so it must "
+                   "have fewer than 2^31. Use more ranks",
+                   (long long)edges);
+
   HM_TRY(HM_HOST_NEW(target_size, &count));
   plan->edges = (int32_t)edges;
   for (int32_t e = 0; e < plan->edges; e++) reached += !count[target ? target[e] : e]++;
@@ -68,7 +72,7 @@ hm_status hm_scatter_plan_destroy(hm_scatter_plan *plan)
   return HM_RELEASE_ALL(&device.target, &device.start, &device.source);
 }
 
-hm_status hm_scatter_on_device(hm_scatter_plan *plan, hm_join join, const hm_scalar *from, hm_scalar *to)
+hm_status hm_scatter_units_on_device(hm_scatter_plan *plan, hm_join join, size_t unit_bytes, const void *from, void *to)
 {
   const hm_scatter_map *host = &plan->host;
   hm_scatter_map *device = &plan->device;
@@ -79,19 +83,48 @@ hm_status hm_scatter_on_device(hm_scatter_plan *plan, hm_join join, const hm_sca
     if (host->source && !device->source) HM_TRY(HM_CLONE(host->source, plan->edges, &device->source));
     plan->uploaded = true;
   }
-  return hm_scatter(device, join, from, to);
+  return hm_scatter_units(device, join, unit_bytes, from, to);
+}
+
+static void join_unit(hm_join join, size_t unit_bytes, const void *from, void *to)
+{
+  const hm_scalar *next = from;
+  hm_scalar *value = to;
+  for (size_t i = 0; i < unit_bytes / sizeof *value; i++) {
+    if (join == HM_ADD || join == HM_SUM_OVER) value[i] += next[i];
+    else if (((hm_real)value[i] < (hm_real)next[i]) == (join == HM_KEEP_LARGER)) value[i] = next[i];
+  }
+}
+
+/* Inlined, so that the copy of a single scalar is no call. */
+static inline __attribute__((always_inline)) void follow_map(const hm_scatter_map *map, hm_join join, size_t unit_bytes,
+                                                             const char *from, char *to)
+{
+  for (int32_t t = 0; t < map->targets; t++) {
+    const int32_t begin = map->start ? map->start[t] : t, end = map->start ? map->start[t + 1] : t + 1;
+    char *target = to + (size_t)(map->target ? map->target[t] : t) * unit_bytes;
+    if (join == HM_SUM_OVER) memset(target, 0, unit_bytes);
+
+    for (int32_t k = begin; k < end; k++) {
+      const char *source = from + (size_t)(map->source ? map->source[k] : k) * unit_bytes;
+      if (join == HM_REPLACE) memmove(target, source, unit_bytes);
+      else join_unit(join, unit_bytes, source, target);
+    }
+  }
+}
+
+void hm_scatter_units_on_host(const hm_scatter_plan *plan, hm_join join, size_t unit_bytes, const void *from, void *to)
+{
+  if (unit_bytes == sizeof(hm_scalar)) follow_map(&plan->host, join, sizeof(hm_scalar), from, to);
+  else follow_map(&plan->host, join, unit_bytes, from, to);
+}
+
+hm_status hm_scatter_on_device(hm_scatter_plan *plan, hm_join join, const hm_scalar *from, hm_scalar *to)
+{
+  return hm_scatter_units_on_device(plan, join, sizeof *from, from, to);
 }
 
 void hm_scatter_on_host(const hm_scatter_plan *plan, hm_join join, const hm_scalar *from, hm_scalar *to)
 {
-  const hm_scatter_map *r = &plan->host;
-  for (int32_t t = 0; t < r->targets; t++) {
-    hm_scalar *value = to + (r->target ? r->target[t] : t);
-    if (join == HM_SUM_OVER) *value = 0;
-    for (int32_t k = r->start ? r->start[t] : t; k < (r->start ? r->start[t + 1] : t + 1); k++) {
-      const hm_scalar next = from[r->source ? r->source[k] : k];
-      if (join == HM_ADD || join == HM_SUM_OVER) *value += next;
-      else if (join == HM_REPLACE || ((hm_real)*value < (hm_real)next) == (join == HM_KEEP_LARGER)) *value = next;
-    }
-  }
+  hm_scatter_units_on_host(plan, join, sizeof *from, from, to);
 }

@@ -1,4 +1,4 @@
-/* A route that is planned on the host and can be followed on either side. */
+/* A scatter that is planned on the host and can be followed on either side. */
 #pragma once
 
 #include "vector/scatter_map.h"
@@ -19,3 +19,7 @@ hm_status hm_scatter_plan_create(int64_t edges, const int32_t *source, const int
 hm_status hm_scatter_plan_destroy(hm_scatter_plan *plan);
 hm_status hm_scatter_on_device(hm_scatter_plan *plan, hm_join join, const hm_scalar *from, hm_scalar *to);
 void hm_scatter_on_host(const hm_scatter_plan *plan, hm_join join, const hm_scalar *from, hm_scalar *to);
+/* The same for units as in hm_scatter_units(). */
+hm_status hm_scatter_units_on_device(hm_scatter_plan *plan, hm_join join, size_t unit_bytes, const void *from,
+                                     void *to);
+void hm_scatter_units_on_host(const hm_scatter_plan *plan, hm_join join, size_t unit_bytes, const void *from, void *to);

@@ -12,3 +12,9 @@ foreach(ranks 1 2 3 4)
   hipmat_add_test(NAME vec-model-long-${ranks} RANKS ${ranks} LABELS long TIMEOUT 3000
                   COMMAND test-vec -first_sequence ${ranks}0000 -sequences 2500)
 endforeach()
+
+add_executable(test-halo halo.c)
+target_include_directories(test-halo PRIVATE ../support)
+target_link_libraries(test-halo PRIVATE hipmat_objects m)
+hipmat_add_test(NAME halo-1 COMMAND test-halo)
+hipmat_add_test(NAME halo-3 RANKS 3 LABELS quick COMMAND test-halo)

@@ -1,33 +1,27 @@
-/* The communication of a PetscSF, for arrays on the device. A PETSc without a GPU cannot pack those, so its graph is
-   followed here: only the entries that change rank cross the bus, and those that stay never leave the device. */
+/* The communication of a PetscSF, for arrays of any type on the host or on the device. Only the entries that change
+   rank cross the bus, and those that stay never leave the device. */
 #pragma once
 
-#include "petsc/vec/vec.h"
-#include "vector/scatter_plan.h"
+#include "petsc/comm/move.h"
 
 typedef struct HmHalo HmHalo;
 
-typedef enum { HM_TO_LEAVES, HM_TO_ROOTS } HmDirection;
+/* Collective: gives a PetscSF that has its graph the type that suits a halo, and sets it up. */
+PetscErrorCode HmHaloSetUpSF(PetscSF sf);
+/* Not collective. `sf` must be set up, and must outlive the halo with the same graph. */
+PetscErrorCode HmHaloCreate(PetscSF sf, HmHalo **halo);
+PetscErrorCode HmHaloDestroy(HmHalo **halo);
+/* Whether any entry stays on this rank. */
+PetscBool HmHaloHasLocalPart(const HmHalo *halo);
+/* Whether a move in that direction is known to give a value to each of `units` units. */
+PetscErrorCode HmHaloCovers(HmHalo *halo, HmDirection direction, PetscInt units, PetscBool *covers);
 
-/* Where entries stay on their rank, both arrays must be on the same side. */
-typedef struct {
-  HmDirection direction;
-  hm_join join;
-  const PetscScalar *from;
-  PetscScalar *to;
-  PetscBool from_device, to_device;
-} HmMove;
-
-/* Not collective; `sf` must be set up and outlive the exchange. Each of its units is `block` scalars. */
-PetscErrorCode HmHaloCreate(PetscSF sf, PetscInt block, HmHalo **exchange);
-PetscErrorCode HmHaloDestroy(HmHalo **exchange);
-PetscBool HmHaloHasLocalPart(const HmHalo *exchange);
-/* Whether the move gives a value to each of `size` entries. */
-PetscErrorCode HmHaloCovers(HmHalo *exchange, HmDirection direction, PetscInt size, PetscBool *covers);
-
-/* The three steps of a move. Device work queued between the first two runs beside the communication.
-   A rank that has failed passes its error to the last two and must call both: it then still answers its neighbours,
-   which fail too, and none is left waiting. */
-PetscErrorCode HmHaloPack(HmHalo *exchange, const HmMove *move);
-PetscErrorCode HmHaloSend(HmHalo *exchange, HmDirection direction, PetscErrorCode error);
-PetscErrorCode HmHaloUnpack(HmHalo *exchange, const HmMove *move, PetscErrorCode error);
+/* A move in two steps, between which device work runs beside the communication. Both take this rank's error so far,
+   and return it or a new one. A rank that has failed must still call both: its neighbours then fail too, and none is
+   left waiting. Entries that stay on the rank are moved by the first step. */
+PetscErrorCode HmHaloBegin(HmHalo *halo, const HmMove *move, PetscErrorCode error);
+PetscErrorCode HmHaloEnd(HmHalo *halo, const HmMove *move, PetscErrorCode error);
+/* Optional, between the two: waits for the packing and sends now. `to` may be moved to the host before the end. */
+PetscErrorCode HmHaloSend(HmHalo *halo, PetscErrorCode error);
+/* Both steps at once. */
+PetscErrorCode HmHaloExchange(HmHalo *halo, const HmMove *move, PetscErrorCode error);

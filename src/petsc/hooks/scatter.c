@@ -86,7 +86,7 @@ static PetscErrorCode ChooseWay(PetscSF sf, Scatter *s)
   s->own_exchange = wanted && s->from != s->to && claimant->vscat.from_n >= 0 ? PETSC_TRUE : PETSC_FALSE;
   s->move.from_device = s->move.to_device = PETSC_FALSE;
   if (!s->own_exchange) PetscFunctionReturn(PETSC_SUCCESS);
-  if (!s->exchange) PetscCall(HmHaloCreate(sf, s->block, &s->exchange));
+  if (!s->exchange) PetscCall(HmHaloCreate(sf, &s->exchange));
   if (HmHaloHasLocalPart(s->exchange) || s->within_one_array) {
     s->move.from_device = s->move.to_device = source_on_device && s->to ? PETSC_TRUE : PETSC_FALSE;
   } else {
@@ -107,9 +107,9 @@ static PetscErrorCode FetchArrays(Scatter *s)
         HmVecEntries(s->from, move->from_device ? HM_ON_DEVICE : HM_ON_HOST, HM_READ, (PetscScalar **)&move->from));
   if (!s->to) PetscFunctionReturn(PETSC_SUCCESS);
   if (move->to_device && move->join == HM_REPLACE)
-    PetscCall(HmHaloCovers(s->exchange, move->direction, s->to->map->n, &overwritten));
+    PetscCall(HmHaloCovers(s->exchange, move->direction, s->to->map->n / s->block, &overwritten));
   PetscCall(HmVecEntries(s->to, move->to_device ? HM_ON_DEVICE : HM_ON_HOST, overwritten ? HM_WRITE : HM_READ_WRITE,
-                         &move->to));
+                         (PetscScalar **)&move->to));
   PetscCall(HmVecStateOf(s->to, &state));
   s->shared_target = s->within_one_array || state->whole || state->global_form ? PETSC_TRUE : PETSC_FALSE;
   s->holds_target = s->shared_target && !move->to_device ? PETSC_TRUE : PETSC_FALSE;
@@ -147,7 +147,7 @@ static PetscErrorCode Begin(PetscSF sf, HmDirection direction, MPI_Datatype unit
   s->from = from == &placeholder ? claimed_from : NULL;
   s->to = to == &placeholder ? claimed_to : NULL;
   s->shared_target = s->holds_target = PETSC_FALSE;
-  s->move = (HmMove){.direction = direction, .from = from, .to = to};
+  s->move = (HmMove){.direction = direction, .from = from, .to = to, .unit_bytes = (size_t)unit_bytes};
   s->move.join = op == MPI_REPLACE ? HM_REPLACE
                  : op == MPIU_SUM  ? HM_ADD
                  : op == MPIU_MAX  ? HM_KEEP_LARGER
@@ -157,10 +157,10 @@ static PetscErrorCode Begin(PetscSF sf, HmDirection direction, MPI_Datatype unit
   if (!s->own_exchange)
     PetscFunctionReturn(error ? Abandon(s, error)
                               : ParentBegin(sf, direction, unit, from_type, s->move.from, to_type, s->move.to, op));
-  if (!error) error = HmHaloPack(s->exchange, &s->move);
+  error = HmHaloBegin(s->exchange, &s->move, error);
   if (!error && s->shared_target && s->move.to_device) error = HmVecWritten(s->to, HM_ON_DEVICE);
   /* An error is kept for VecScatterEnd(), which must still take the neighbours' messages. */
-  s->error = HmHaloSend(s->exchange, direction, error);
+  s->error = HmHaloSend(s->exchange, error);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -172,7 +172,7 @@ static PetscErrorCode FollowToHost(Scatter *s)
   PetscCall(HmVecIsCurrent(s->to, HM_ON_HOST, &fetched));
   if (!fetched) PetscFunctionReturn(PETSC_SUCCESS);
   s->move.to_device = PETSC_FALSE;
-  PetscCall(HmVecEntries(s->to, HM_ON_HOST, HM_READ_WRITE, &s->move.to));
+  PetscCall(HmVecEntries(s->to, HM_ON_HOST, HM_READ_WRITE, (PetscScalar **)&s->move.to));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -184,8 +184,8 @@ static PetscErrorCode End(PetscSF sf, HmDirection direction, MPI_Datatype unit, 
   PetscFunctionBegin;
   if (from != &placeholder && to != &placeholder) PetscFunctionReturn(parent_end(sf, unit, from, to, op));
   if (s->shared_target && s->move.to_device && !s->error) PetscCall(FollowToHost(s));
-  const PetscErrorCode error = s->own_exchange ? HmHaloUnpack(s->exchange, &s->move, s->error)
-                                               : parent_end(sf, unit, s->move.from, s->move.to, op);
+  const PetscErrorCode error =
+      s->own_exchange ? HmHaloEnd(s->exchange, &s->move, s->error) : parent_end(sf, unit, s->move.from, s->move.to, op);
   if (s->holds_target) PetscCall(HmVecHold(s->to, PETSC_FALSE));
   if (error) PetscFunctionReturn(Abandon(s, error));
   if (s->to) PetscCall(HmVecWritten(s->to, s->move.to_device ? HM_ON_DEVICE : HM_ON_HOST));

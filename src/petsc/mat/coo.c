@@ -63,11 +63,10 @@ static PetscErrorCode PlanMessages(Mat A, const PetscInt rows[], const PetscInt 
   for (PetscInt l = 0; l < leaves; l++) root[l].index += to_rank[root[l].rank];
   PetscCall(PetscFree2(to_rank, from_rank));
   PetscCall(PetscSFCreate(comm, &plan->sf));
-  PetscCall(PetscSFSetType(plan->sf, PETSCSFBASIC));
   PetscCall(
       PetscSFSetGraph(plan->sf, (PetscInt)plan->received, leaves, leaf, PETSC_OWN_POINTER, root, PETSC_OWN_POINTER));
-  PetscCall(PetscSFSetUp(plan->sf));
-  PetscCall(HmHaloCreate(plan->sf, 1, &plan->exchange));
+  PetscCall(HmHaloSetUpSF(plan->sf));
+  PetscCall(HmHaloCreate(plan->sf, &plan->exchange));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -157,19 +156,19 @@ static PetscErrorCode SumOwn(Mat block, PetscInt entries, hm_scatter_plan *route
 
 PetscErrorCode HmCOOSetValues(Mat A, HmCOO *plan, const PetscScalar values[], InsertMode mode, PetscErrorCode error)
 {
-  HmMove move = {HM_TO_ROOTS, HM_REPLACE, values, NULL, PETSC_TRUE, PETSC_TRUE};
+  HmMove move = {HM_TO_ROOTS, HM_REPLACE, values, NULL, PETSC_TRUE, PETSC_TRUE, 0};
   HmScratch scratch = {.count = 0};
   PetscScalar *sums[2] = {NULL, NULL};
   Mat block[2];
   PetscFunctionBegin;
   PetscCall(HmMatNotice(A, block, NULL));
   const int blocks = block[HM_OFF_DIAGONAL] ? 2 : 1;
-  if (!error && plan->sf) error = HmError(HmScratchNew(&scratch, plan->received, &move.to));
-  if (!error && plan->sf) error = HmHaloPack(plan->exchange, &move);
+  if (!error && plan->sf) error = HmError(HmScratchNew(&scratch, plan->received, (PetscScalar **)&move.to));
+  if (plan->sf) error = HmHaloBegin(plan->exchange, &move, error);
   for (int b = 0; b < blocks && !error; b++)
     error = SumOwn(block[b], plan->entries[b], plan->own + b, values, mode, &scratch, sums + b);
   if (plan->sf) {
-    error = HmHaloUnpack(plan->exchange, &move, HmHaloSend(plan->exchange, move.direction, error));
+    error = HmHaloEnd(plan->exchange, &move, error);
     for (int b = 0; b < blocks && !error; b++)
       error = HmError(hm_scatter_on_device(plan->incoming + b, HM_ADD, move.to, sums[b]));
     error = HmShareError(PetscObjectComm((PetscObject)A), error); /* no host changes unless every rank has its sums */

@@ -33,7 +33,6 @@ typedef struct {
   PetscSF sf;
   HmHalo *exchange;
   PetscScalar *ghosts; /* on the device: the entries of x for the off-diagonal block */
-  PetscInt shared;     /* this rank's entries that are ghosts elsewhere, with repeats */
   PetscObjectId block_id[2];
   PetscObjectState nonzerostate;
 } HmMatGhosts;

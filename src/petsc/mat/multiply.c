@@ -14,8 +14,6 @@ PetscErrorCode HmMatGhostsDestroy(HmMatGhosts *halo)
 static PetscErrorCode UpdateHalo(Mat A, const Mat block[2], const PetscInt ghost_columns[], HmMatGhosts *halo)
 {
   const PetscObjectId id[2] = {((PetscObject)block[0])->id, ((PetscObject)block[1])->id};
-  const PetscInt *start;
-  HmRankCount neighbours;
   PetscFunctionBegin;
   if (halo->sf && !memcmp(id, halo->block_id, sizeof id) && halo->nonzerostate == A->nonzerostate)
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -23,11 +21,8 @@ static PetscErrorCode UpdateHalo(Mat A, const Mat block[2], const PetscInt ghost
   PetscCall(PetscSFCreate(PetscObjectComm((PetscObject)A), &halo->sf));
   PetscCall(PetscSFSetGraphLayout(halo->sf, A->cmap, block[HM_OFF_DIAGONAL]->cmap->n, NULL, PETSC_COPY_VALUES,
                                   ghost_columns));
-  PetscCall(HM_NATIVE ? PetscSFSetFromOptions(halo->sf) : PetscSFSetType(halo->sf, PETSCSFBASIC));
-  PetscCall(PetscSFSetUp(halo->sf));
-  if (!HM_NATIVE) PetscCall(HmHaloCreate(halo->sf, 1, &halo->exchange));
-  PetscCall(PetscSFGetLeafRanks(halo->sf, &neighbours, NULL, &start, NULL));
-  halo->shared = neighbours ? start[neighbours] : 0;
+  PetscCall(HmHaloSetUpSF(halo->sf));
+  PetscCall(HmHaloCreate(halo->sf, &halo->exchange));
   memcpy(halo->block_id, id, sizeof id);
   halo->nonzerostate = A->nonzerostate;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -45,22 +40,6 @@ static PetscErrorCode ApplyBlock(Mat block, PetscBool transposed, const hm_multi
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A PETSc with our device has a PetscSF that packs on it, and can hand device buffers to MPI. */
-static PetscErrorCode BeginNative(PetscSF sf, const HmMove *move)
-{
-  if (move->direction == HM_TO_LEAVES)
-    return PetscSFBcastWithMemTypeBegin(sf, MPIU_SCALAR, HM_NATIVE_MEMTYPE, move->from, HM_NATIVE_MEMTYPE, move->to,
-                                        MPI_REPLACE);
-  return PetscSFReduceWithMemTypeBegin(sf, MPIU_SCALAR, HM_NATIVE_MEMTYPE, move->from, HM_NATIVE_MEMTYPE, move->to,
-                                       MPIU_SUM);
-}
-
-static PetscErrorCode EndNative(PetscSF sf, const HmMove *move)
-{
-  if (move->direction == HM_TO_LEAVES) return PetscSFBcastEnd(sf, MPIU_SCALAR, move->from, move->to, MPI_REPLACE);
-  return PetscSFReduceEnd(sf, MPIU_SCALAR, move->from, move->to, MPIU_SUM);
-}
-
 static PetscErrorCode ApplyParallel(Mat A, PetscBool transposed, HmPart part, const hm_multiply *m,
                                     PetscErrorCode error)
 {
@@ -72,17 +51,14 @@ static PetscErrorCode ApplyParallel(Mat A, PetscBool transposed, HmPart part, co
   PetscCall(UpdateHalo(A, block, ghost_columns, halo));
   const PetscInt ghosts = block[HM_OFF_DIAGONAL]->cmap->n;
   if (!error && !halo->ghosts) error = HmError(HM_NEW(ghosts, &halo->ghosts));
-  const HmMove move = transposed ? (HmMove){HM_TO_ROOTS, HM_ADD, halo->ghosts, m->y, PETSC_TRUE, PETSC_TRUE}
-                                 : (HmMove){HM_TO_LEAVES, HM_REPLACE, m->x, halo->ghosts, PETSC_TRUE, PETSC_TRUE};
+  const HmMove move = transposed ? (HmMove){HM_TO_ROOTS, HM_ADD, halo->ghosts, m->y, PETSC_TRUE, PETSC_TRUE, 0}
+                                 : (HmMove){HM_TO_LEAVES, HM_REPLACE, m->x, halo->ghosts, PETSC_TRUE, PETSC_TRUE, 0};
 
   if (!error && transposed && ghosts)
     error = ApplyBlock(block[HM_OFF_DIAGONAL], transposed, &(hm_multiply){m->x, NULL, halo->ghosts, m->subtract});
-  if (HM_NATIVE) PetscCall(error);
-  if (!error) error = HM_NATIVE ? BeginNative(halo->sf, &move) : HmHaloPack(halo->exchange, &move);
+  error = HmHaloBegin(halo->exchange, &move, error);
   if (!error && part == HM_WHOLE) error = ApplyBlock(block[HM_DIAGONAL], transposed, m);
-  if (HM_NATIVE) PetscCall(EndNative(halo->sf, &move));
-  else error = HmHaloUnpack(halo->exchange, &move, HmHaloSend(halo->exchange, move.direction, error));
-  if (!error && transposed && !HM_NATIVE) PetscCall(HmLogDeviceFlops(halo->shared)); /* the sums of what arrived */
+  error = HmHaloEnd(halo->exchange, &move, error);
   if (!error && !transposed && ghosts)
     error = ApplyBlock(block[HM_OFF_DIAGONAL], transposed, &(hm_multiply){halo->ghosts, m->y, m->y, m->subtract});
   PetscFunctionReturn(error);

@@ -18,13 +18,36 @@ static struct {
   PetscLogDouble start_time;
 } runtime;
 
+static PetscErrorCode RaiseUnseenWrite(PetscObject object, const char *function, const char *file, int line)
+{
+  char what[256] = "a vector or matrix";
+  const char *restore = "VecRestoreArray() or MatSeqAIJRestoreArray()";
+  if (object) {
+    const PetscBool is_vec = object->classid == VEC_CLASSID ? PETSC_TRUE : PETSC_FALSE;
+    const PetscInt rows = is_vec ? ((Vec)object)->map->n : ((Mat)object)->rmap->n;
+    restore = is_vec ? "VecRestoreArray()" : "MatSeqAIJRestoreArray()";
+    (void)snprintf(what, sizeof what, "%s \"%s\" (type %s, local size %" PetscInt_FMT ")", object->class_name,
+                   object->name ? object->name : "unnamed", object->type_name, rows);
+  }
+  return PetscError(PETSC_COMM_SELF, line, function, file, PETSC_ERR_ARG_CORRUPT, PETSC_ERROR_INITIAL,
+                    "hipmat: -hipmat_check found an unseen write to %s. %s. The likely cause is a write through a "
+                    "pointer that was kept after %s or its kin, or through an array that was got for reading",
+                    what, hm_error_text(), restore);
+}
+
 PetscErrorCode HmRaise(hm_status status, const char *function, const char *file, int line)
+{
+  return HmRaiseFor(NULL, status, function, file, line);
+}
+
+PetscErrorCode HmRaiseFor(PetscObject object, hm_status status, const char *function, const char *file, int line)
 {
   static const PetscErrorCode codes[] = {[HM_ERROR_DEVICE] = PETSC_ERR_GPU,
                                          [HM_ERROR_DEVICE_MEMORY] = PETSC_ERR_GPU_RESOURCE,
                                          [HM_ERROR_HOST_MEMORY] = PETSC_ERR_MEM,
                                          [HM_ERROR_TOO_LARGE] = PETSC_ERR_INT_OVERFLOW};
   if (status == HM_OK) return PETSC_SUCCESS;
+  if (status == HM_ERROR_COPIES_DIFFER) return RaiseUnseenWrite(object, function, file, line);
   return PetscError(PETSC_COMM_SELF, line, function, file, codes[status], PETSC_ERROR_INITIAL, "hipmat: %s",
                     hm_error_text());
 }
@@ -43,6 +66,7 @@ PetscErrorCode HmShareError(MPI_Comm comm, PetscErrorCode error)
 
 static PetscErrorCode ReadOptions(void)
 {
+  PetscBool check = PETSC_FALSE;
   PetscInt threads;
   PetscFunctionBegin;
   PetscCall(HmSpareCores(&threads));
@@ -62,7 +86,10 @@ static PetscErrorCode ReadOptions(void)
       PetscOptionsInt("-hipmat_threads", "Host threads for set-up and large copies", NULL, threads, &threads, NULL));
   PetscCall(PetscOptionsName("-hipmat_view", "Report the device, its counters and the host fallbacks at the end",
                              "HipmatView", &runtime.measure_energy));
+  PetscCall(PetscOptionsBool("-hipmat_check", "Compare the device's copies with the host's before each use", NULL,
+                             check, &check, NULL));
   PetscOptionsEnd();
+  hm_buffer_set_checking(check);
   PetscCall(PetscOptionsGetBool(NULL, NULL, "-log_view_gpu_time", &runtime.true_times, NULL));
   PetscCheck(runtime.wavefront == 32 || runtime.wavefront == 64, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "-hipmat_emu_wavefront %" PetscInt_FMT " is not legal: use 32 or 64", runtime.wavefront);

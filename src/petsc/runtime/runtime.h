@@ -13,6 +13,11 @@ PetscErrorCode HmRaise(hm_status status, const char *function, const char *file,
     if (PetscUnlikely(hm_call_status != HM_OK)) return HmError(hm_call_status);                                        \
   } while (0)
 
+/* The same for a call that uses a buffer of `object`, a Vec or a Mat, which an error of -hipmat_check then names. */
+PetscErrorCode HmRaiseFor(PetscObject object, hm_status status, const char *function, const char *file, int line);
+#define HmErrorFor(object, status) HmRaiseFor((PetscObject)(object), (status), __func__, __FILE__, __LINE__)
+#define HmCallFor(object, call) PetscCall(HmErrorFor(object, call))
+
 /* Collective: returns `error` where it is set, and a new error on the other ranks, so that none goes on alone. */
 PetscErrorCode HmShareError(MPI_Comm comm, PetscErrorCode error);
 PetscErrorCode HmOtherRankFailed(void);
