@@ -160,6 +160,11 @@ void hm_buffer_changed_everywhere(hm_buffer *buffer)
   if (checking && buffer->sides == ON_BOTH) buffer->checksum = checksum_of_host(buffer);
 }
 
+void hm_buffer_filled_device(hm_buffer *buffer)
+{
+  if (!buffer->holds) buffer->sides |= HM_ON_DEVICE;
+}
+
 void hm_buffer_hold(hm_buffer *buffer)
 {
   buffer->holds++;

@@ -50,6 +50,8 @@ HM_API hm_status hm_buffer_written(hm_buffer *buffer, hm_side side, hm_range ran
 HM_API void hm_buffer_write_failed(hm_buffer *buffer);
 /* The same change has been made to every current copy. Acquire all of them before changing any. */
 HM_API void hm_buffer_changed_everywhere(hm_buffer *buffer);
+/* The device's array has been given the current contents in some other way. */
+HM_API void hm_buffer_filled_device(hm_buffer *buffer);
 /* Copies the contents to other device memory, without giving the buffer a device copy of its own. */
 HM_API hm_status hm_buffer_copy_to_device(const hm_buffer *buffer, void *device);
 

@@ -14,7 +14,7 @@ typedef struct {
 } hm_context_state;
 extern hm_context_state hm_context;
 
-hm_status hm_check(hipError_t error, const char *what);
+HM_API hm_status hm_check(hipError_t error, const char *what);
 #define HM_HIP(call, what) HM_TRY(hm_check((call), (what)))
 
 /* Each part's share of hm_device_stop(). */

@@ -55,6 +55,7 @@ HM_API bool hm_is_device_pointer(const void *pointer);
 
 /* The host side is free for reuse when these return. */
 HM_API hm_status hm_upload(void *device, const void *host, size_t bytes);
+HM_API hm_status hm_upload_indices(int32_t *device, const hm_index *host, size_t count);
 HM_API hm_status hm_download(void *host, const void *device, size_t bytes);
 /* Allocates and uploads; `pointer` stays NULL on failure. */
 HM_API hm_status hm_clone(const void *host, size_t bytes, void *pointer);

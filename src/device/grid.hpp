@@ -57,13 +57,59 @@ HM_DEVICE hm_scalar wave_sum(hm_scalar value, int stride, int span)
   return value;
 }
 
-HM_DEVICE int wave_min(int value, int span)
+HM_DEVICE int wave_max(int value) { return -wave_least(-value); }
+
+/* Over each group of `span` neighbouring lanes: the sum of `value`, and in `before` that of the lower lanes. */
+HM_DEVICE int group_sum(int value, int span, int *before)
 {
-  for (int mask = 1; mask < span; mask *= 2) value = smaller(value, shuffle_xor(value, mask));
+  *before = 0;
+  for (int mask = 1; mask < span; mask *= 2) {
+    const int other = shuffle_xor(value, mask);
+    *before += lane() & mask ? other : 0;
+    value += other;
+  }
   return value;
 }
 
-HM_DEVICE int wave_max(int value) { return -wave_min(-value, wave_size()); }
+template <class Body>
+__global__ void each_thread(int64_t count, Body body)
+{
+  if (thread_in_grid() < count) body((int32_t)thread_in_grid());
+}
+
+template <class Body>
+__global__ void each_wave(int64_t count, Body body)
+{
+  for (int64_t i = thread_in_grid() / wave_size(); i < count; i += (int64_t)gridDim.x * waves_per_block())
+    body((int32_t)i);
+}
+
+/* Calls body(i) for i from 0 to count - 1, each on a thread of its own. Write it as HM_LAMBDA(int32_t i) {...}. */
+#define HM_LAMBDA [=] __device__
+template <class Body>
+hm_status for_each(const char *name, int64_t count, Body body)
+{
+  return launch(name, threads_for(count), each_thread<Body>, count, body);
+}
+
+/* The same, but all lanes of a wavefront make each call. */
+template <class Body>
+hm_status for_each_by_wave(const char *name, int64_t count, Body body)
+{
+  constexpr int64_t most_waves = 1 << 24; /* so that the threads can be counted in 32 bits */
+  return launch(name, waves_for(count < most_waves ? count : most_waves), each_wave<Body>, count, body);
+}
+
+/* The least power of two, up to the wavefront, that gives a lane to each of `work` things. */
+inline int lanes_for(double work)
+{
+  int lanes = 1;
+  while (lanes < hm_device()->wavefront && lanes < work) lanes *= 2;
+  return lanes;
+}
+
+/* The bits that numbers below `limit` need. */
+inline int bits_below(int64_t limit) { return limit > 1 ? 64 - __builtin_clzll((uint64_t)limit - 1) : 1; }
 
 /* The first position in [begin, end) whose entry is not below `key`. */
 HM_DEVICE int32_t lower_bound(const int32_t *sorted, int32_t begin, int32_t end, int32_t key)
@@ -74,6 +120,12 @@ HM_DEVICE int32_t lower_bound(const int32_t *sorted, int32_t begin, int32_t end,
     else end = middle;
   }
   return begin;
+}
+
+/* The range that holds `place`, of the `count` that begin at start[0], start[1] and so on. */
+HM_DEVICE int32_t range_holding(const int32_t *start, int32_t count, int32_t place)
+{
+  return lower_bound(start, 0, count, place + 1) - 1;
 }
 
 /* The next number from a counter that starts with all bits set. Work is handed out in this way where it waits for

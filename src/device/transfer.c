@@ -139,14 +139,40 @@ hm_status hm_clone(const void *host, size_t bytes, void *pointer)
   return status;
 }
 
+typedef struct {
+  int32_t *to;
+  const hm_index *from;
+} narrowing;
+
+static void narrow(void *context, int64_t begin, int64_t end)
+{
+  const narrowing n = *(narrowing *)context;
+  for (int64_t i = begin; i < end; i++) n.to[i] = (int32_t)n.from[i];
+}
+
+/* Wide indices are narrowed on their way into the staging buffers. */
+hm_status hm_upload_indices(int32_t *device, const hm_index *host, size_t count)
+{
+  const size_t bytes = count * sizeof *device;
+  ring *r = bytes < large.stage_bytes / 8 ? &small : &large;
+  if (!HM_INDEX64) return hm_upload(device, host, bytes);
+
+  for (size_t at = 0; at < bytes; at += r->stage_bytes) {
+    const size_t first = at / sizeof *device, staged = next_bytes(r, bytes - at) / sizeof *device;
+    stage s;
+    HM_TRY(next_stage(r, &s));
+    hm_share_range((int64_t)staged, (int64_t)staged, narrow, &(narrowing){(int32_t *)s.data, host + first});
+    HM_TRY(queue_upload(device + first, s.data, staged * sizeof *device, hm_context.compute));
+    HM_TRY(record((hipEvent_t)s.done, hm_context.compute));
+  }
+  return HM_OK;
+}
+
 hm_status hm_clone_indices(const hm_index *host, size_t count, int32_t **pointer)
 {
-  int32_t *narrow;
-  if (!HM_INDEX64) return HM_CLONE(host, count, pointer);
-  HM_TRY(HM_HOST_NEW(count, &narrow));
-  for (size_t i = 0; i < count; i++) narrow[i] = (int32_t)host[i];
-  const hm_status status = HM_CLONE(narrow, count, pointer);
-  free(narrow);
+  HM_TRY(HM_NEW(count, pointer));
+  const hm_status status = hm_upload_indices(*pointer, host, count);
+  if (status != HM_OK) (void)hm_release(pointer);
   return status;
 }
 

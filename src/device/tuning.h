@@ -16,4 +16,4 @@ typedef struct {
   int64_t resident_threads, x_cache_bytes;
 } hm_target;
 
-hm_target hm_target_of(const hm_device_info *device);
+HM_API hm_target hm_target_of(const hm_device_info *device);

@@ -71,7 +71,7 @@ hm_status hm_csr_product_pattern(const hm_csr *a, const hm_csr *b, hm_csr *c)
   return hm_first_failure(status, hm_release(&scratch));
 }
 
-hm_status hm_gather(int32_t count, int32_t *map, const hm_scalar *from, hm_scalar *to)
+hm_status hm_gather(int32_t count, const int32_t *map, const hm_scalar *from, hm_scalar *to)
 {
-  return hm_scatter(&(hm_scatter_map){.targets = count, .source = map}, HM_REPLACE, from, to);
+  return hm_scatter(&(hm_scatter_map){.targets = count, .source = (int32_t *)map}, HM_REPLACE, from, to);
 }

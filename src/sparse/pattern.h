@@ -18,7 +18,7 @@ typedef struct {
 static inline hm_index hm_entries(const hm_pattern *a) { return a->start[a->rows]; }
 
 /* Refuses what the device's 32-bit indices cannot address. */
-hm_status hm_check_size(int64_t rows, int64_t columns, int64_t entries);
+HM_API hm_status hm_check_size(int64_t rows, int64_t columns, int64_t entries);
 
 /* Zeroed arrays to be filled in. */
 hm_status hm_derived_create(hm_index rows, hm_index columns, int64_t entries, hm_derived_pattern *derived);

@@ -25,7 +25,11 @@ __global__ void merge_rows(hm_csr a, hm_csr b, hm_csr c, int32_t *head, int32_t 
   for (int64_t e = begin; e < end; e += lanes) smallest = smaller(smallest, move(e, b.start[a.column[e]]));
   const int64_t lists_per_lane = (end - begin + member + lanes - 1) / lanes;
   for (;;) {
-    const int32_t column = wave_min(smallest, lanes);
+    const int32_t column = [&] {
+      int v = smallest;
+      for (int m = 1; m < lanes; m *= 2) v = smaller(v, shuffle_xor(v, m));
+      return v;
+    }();
     int32_t lowest = column;
     for (int mask = lanes; mask < wave_size(); mask *= 2) lowest = smaller(lowest, shuffle_xor(lowest, mask));
     if (lowest == exhausted) break;

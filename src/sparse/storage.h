@@ -1,15 +1,9 @@
 /* One matrix on the device: as CSR, as SELL, or as both with the same values. */
 #pragma once
 
-#include "sparse/csr.h"
+#include "sparse/matrix.h"
 #include "sparse/sell/sell_matrix.h"
 #include "vector/scatter_map.h"
-
-typedef struct {
-  bool sell; /* else the vendor multiplies, with CSR */
-  hm_sell_request request;
-  hm_vendor_algorithm spmv, spmm;
-} hm_format;
 
 /* All zero is an empty storage. */
 typedef struct {

@@ -40,9 +40,10 @@ void expect_at(const char *file, int line, const hm_scalar *device, const hm_sca
 void test_spmv(void);
 void test_spmv_options(void);
 void test_spmv_files(void);
-void test_visitors(void);
+void test_entry_ops(void);
+void test_primitives(void);
 void test_limits(void);
-void test_spgemm(void);
+void test_product(void);
 void test_factors(void);
 void test_vector(void);
 void test_threads(void);

@@ -1,6 +1,5 @@
 /* The bound on device memory, and sizes that 32-bit indices cannot hold. */
 #include "shapes.h"
-#include "sparse/storage.h"
 #include "sparse/triangular/factors.h"
 #include "vector/scatter_plan.h"
 
@@ -26,12 +25,15 @@ static int row_length(int rule, int row)
 static void check_memory(matrix a)
 {
   const double csr_bytes = (double)(a.entries * (sizeof(hm_scalar) + 4) + (a.rows + 1) * 4);
-  hm_storage s = {0};
-  OK(hm_storage_add_multiply(&s, &a.pattern, &(hm_format){.sell = true}));
-  OK(hm_storage_upload(&s, a.value));
+  hm_matrix *s = device_matrix(&a, &(hm_format){.sell = true});
+  OK(hm_matrix_build_form(s, false));
+  hm_scalar *diagonal;
+  OK(HM_NEW(a.rows, &diagonal));
+  OK(hm_matrix_diagonal(s, diagonal)); /* which loads the values */
+  OK(hm_free(&diagonal));
   const double ratio = (double)hm_counters()->bytes_in_use / csr_bytes;
   if (ratio > 1.25) fail_test(__FILE__, __LINE__, "the device holds %.3f times the bytes of CSR", ratio);
-  OK(hm_storage_destroy(&s));
+  OK(hm_matrix_release(&s));
   free_matrix(&a);
 }
 
@@ -50,13 +52,13 @@ static void check_refusals(void)
   hm_scatter_plan plan;
   describe_case("refusals");
   for (int i = 0; i < LENGTH(patterns); i++) {
-    hm_sell_matrix *sell;
+    hm_structure *structure;
     hm_factors *factors;
     hm_csr csr;
-    expect_refusal(hm_sell_create(patterns + i, &(hm_sell_request){0}, &sell));
+    expect_refusal(hm_structure_from_host(patterns + i, &structure));
     expect_refusal(hm_csr_upload(patterns + i, &csr));
     expect_refusal(hm_factors_create(patterns + i, NULL, NULL, &factors));
-    CHECK(!sell && !factors);
+    CHECK(!structure && !factors);
   }
   expect_refusal(hm_scatter_plan_create((int64_t)1 << 31, NULL, NULL, 1, false, &plan));
   OK(hm_scatter_plan_destroy(&plan));

@@ -149,3 +149,14 @@ void reference_multiply(const matrix *a, int sign, const hm_scalar *x, hm_scalar
 {
   FOR_EACH_ENTRY(a, i, p) y[i] += (hm_real)sign * a->value[p] * x[a->pattern.column[p]];
 }
+
+hm_matrix *device_matrix(const matrix *a, const hm_format *format)
+{
+  hm_structure *structure;
+  hm_matrix *m;
+  OK(hm_structure_from_host(&a->pattern, &structure));
+  OK(hm_matrix_create(structure, format, &m));
+  OK(hm_structure_release(&structure));
+  hm_buffer_set_array(hm_matrix_buffer(m), HM_ON_HOST, a->value, true);
+  return m;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness.h"
+#include "sparse/matrix.h"
 
 typedef struct {
   const char *name;
@@ -32,3 +33,6 @@ matrix awkward_shape(int number);
 
 /* y += sign A x */
 void reference_multiply(const matrix *a, int sign, const hm_scalar *x, hm_scalar *y);
+
+/* It borrows the pattern and the values. */
+hm_matrix *device_matrix(const matrix *a, const hm_format *format);

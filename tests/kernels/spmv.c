@@ -1,6 +1,6 @@
 /* Every SpMV kernel and layout against a serial loop over CSR. */
 #include "shapes.h"
-#include "sparse/storage.h"
+#include "sparse/sell/panel.h"
 
 #include <dirent.h>
 
@@ -43,12 +43,12 @@ static void drop(problem *p)
   free_matrix(&p->a);
 }
 
-static void check_multiply(problem *p, hm_storage *s, hm_multiply m, const hm_scalar *expected)
+static void check_multiply(problem *p, hm_matrix *s, hm_multiply m, const hm_scalar *expected)
 {
   m.y = p->y;
   if (m.addend == p->y) OK(hm_copy(p->y, p->z, p->a.rows * sizeof *p->y));
   else fill_with_nan(p->y, p->a.rows);
-  OK(hm_storage_multiply(s, &m));
+  OK(hm_matrix_multiply(s, false, &m));
   EXPECT(p->y, expected, p->a.rows);
 }
 
@@ -56,32 +56,30 @@ static void check_multiply(problem *p, hm_storage *s, hm_multiply m, const hm_sc
 static void check_columns(const problem *p, const hm_format *format)
 {
   const size_t m = p->a.rows, n = p->a.columns;
-  hm_storage s = {0};
   hm_scalar *x, *y;
   if (!m || !n) return;
   OK(HM_NEW(2 * n, &x));
   OK(HM_NEW(2 * m, &y));
   for (int j = 0; j < 2; j++) OK(hm_copy(x + j * n, p->x[j], n * sizeof *x));
-  OK(hm_storage_add_multiply(&s, &p->a.pattern, format));
-  OK(hm_storage_upload(&s, p->a.value));
-  OK(hm_storage_multiply_columns(&s, 2, x, y));
+  hm_matrix *s = device_matrix(&p->a, format);
+  OK(hm_matrix_build_form(s, false));
+  OK(hm_matrix_multiply_columns(s, false, 2, x, y));
   EXPECT(y, p->product, m);
   EXPECT(y + m, p->tainted, m);
-  OK(hm_storage_destroy(&s));
+  OK(hm_matrix_release(&s));
   OK(HM_RELEASE_ALL(&x, &y));
 }
 
 static hm_sell_info check_format(problem *p, const hm_format *format)
 {
-  hm_storage s = {0};
-  OK(hm_storage_add_multiply(&s, &p->a.pattern, format));
-  OK(hm_storage_upload(&s, p->a.value));
-  check_multiply(p, &s, (hm_multiply){.x = p->x[0]}, p->product);
-  check_multiply(p, &s, (hm_multiply){.x = p->x[0], .addend = p->y}, p->sum);
-  check_multiply(p, &s, (hm_multiply){.x = p->x[1]}, p->tainted);
-  check_multiply(p, &s, (hm_multiply){.x = p->x[0], .addend = p->z, .subtract = true}, p->difference);
-  const hm_sell_info info = s.sell ? *hm_sell_describe(s.sell) : (hm_sell_info){0};
-  OK(hm_storage_destroy(&s));
+  hm_matrix *s = device_matrix(&p->a, format);
+  OK(hm_matrix_build_form(s, false));
+  check_multiply(p, s, (hm_multiply){.x = p->x[0]}, p->product);
+  check_multiply(p, s, (hm_multiply){.x = p->x[0], .addend = p->y}, p->sum);
+  check_multiply(p, s, (hm_multiply){.x = p->x[1]}, p->tainted);
+  check_multiply(p, s, (hm_multiply){.x = p->x[0], .addend = p->z, .subtract = true}, p->difference);
+  const hm_sell_info info = format->sell ? *hm_matrix_sell_info(s) : (hm_sell_info){0};
+  OK(hm_matrix_release(&s));
   return info;
 }
 
@@ -136,10 +134,17 @@ static void check_segment_encodings(const matrix *a, unsigned *seen)
 {
   const hm_sell_choice choice = {.height = 32, .long_row = 64, .segment_length = 256, .sort_window = 1, .panels = 1};
   hm_sell_totals totals = {0};
-  hm_packed packed;
-  OK(hm_pack(&a->pattern, a->pattern.start, a->pattern.start + 1, &choice, false, &packed, &totals));
-  for (size_t s = 0; s < packed.segment_count; s++) *seen |= 1U << packed.segments[s].encoding;
-  hm_packed_free(&packed);
+  hm_segment *segments;
+  hm_panel panel;
+  hm_csr pattern;
+  OK(hm_csr_upload(&a->pattern, &pattern));
+  OK(hm_panel_pack(&pattern, &choice, 0, &panel, &totals));
+  OK(HM_HOST_NEW(totals.segments, &segments));
+  OK(hm_download(segments, panel.sell.segments, (size_t)totals.segments * sizeof *segments));
+  for (int64_t s = 0; s < totals.segments; s++) *seen |= 1U << segments[s].encoding;
+  free(segments);
+  OK(hm_panel_destroy(&panel));
+  OK(hm_csr_release(&pattern));
 }
 
 static hm_sell_request random_request(void)

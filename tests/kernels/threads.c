@@ -1,7 +1,6 @@
 /* What the host threads share, at sizes that they do share, gives the same with any number of them. */
 #include "host/workers.h"
 #include "shapes.h"
-#include "sparse/storage.h"
 
 static const int counts[] = {1, 2, 5};
 
@@ -71,19 +70,18 @@ static matrix large_mixture(void)
 /* The values are not whole numbers, so the bits depend on the order of each sum. */
 static hm_scalar *multiply(const matrix *a, const hm_scalar *x, int panels)
 {
-  hm_storage s = {0};
   hm_scalar *device_x = on_device(x, a->columns), *y, *expected = new_scalars(a->rows);
   describe_case("a multiply with %d threads and %d panels", hm_workers(), panels);
   OK(HM_NEW(a->rows, &y));
-  OK(hm_storage_add_multiply(&s, &a->pattern, &(hm_format){.sell = true, .request.panels = panels}));
-  const hm_sell_totals *totals = &hm_sell_describe(s.sell)->totals;
+  hm_matrix *s = device_matrix(a, &(hm_format){.sell = true, .request.panels = panels});
+  OK(hm_matrix_build_form(s, false));
+  const hm_sell_totals *totals = &hm_matrix_sell_info(s)->totals;
   CHECK(totals->segments > 0 && totals->sorted_slices > 0 && totals->sorted_slices < totals->slices);
-  OK(hm_storage_upload(&s, a->value));
-  OK(hm_storage_multiply(&s, &(hm_multiply){.x = device_x, .y = y}));
+  OK(hm_matrix_multiply(s, false, &(hm_multiply){.x = device_x, .y = y}));
   reference_multiply(a, 1, x, expected);
   EXPECT_NEAR(y, expected, a->rows, 100 * ROUNDING);
   hm_scalar *result = on_host(y, a->rows);
-  OK(hm_storage_destroy(&s));
+  OK(hm_matrix_release(&s));
   OK(HM_RELEASE_ALL(&device_x, &y));
   free(expected);
   return result;

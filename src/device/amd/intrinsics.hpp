@@ -24,6 +24,14 @@ __device__ inline T shuffle_xor(T value, int mask)
   return __shfl_xor(value, mask);
 }
 
+__device__ inline uint64_t ballot(bool condition) { return __ballot(condition); }
+
+__device__ inline int wave_least(int value)
+{
+  for (int mask = 1; mask < wave_size(); mask *= 2) value = min(value, shuffle_xor(value, mask));
+  return value;
+}
+
 /* Lanes run in step, so only the compiler and the memory order need telling. */
 __device__ inline void wave_barrier()
 {

@@ -34,5 +34,6 @@ void wave_barrier();
 void yield();
 uint64_t exchange(uint64_t mine, int lane_mask);
 uint64_t ballot(bool condition);
+int wave_least(int value);
 void *dynamic_shared();
 } // namespace hm::emu

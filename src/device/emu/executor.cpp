@@ -136,14 +136,31 @@ uint64_t exchange(uint64_t mine, int lane_mask)
   return fibers[thread ^ (unsigned)lane_mask].offered[slot];
 }
 
-uint64_t ballot(bool condition)
+namespace
+{
+/* The wavefront's lanes resume in order, so the first joins the offers for all. */
+template <class Join>
+uint64_t join_offers(uint64_t mine, Join join)
 {
   const unsigned first = thread_index.x & ~(unsigned)(wavefront - 1), slot = fibers[thread_index.x].exchanges % 2;
-  static uint64_t votes; /* the wavefront's lanes resume in order, so the first counts for all */
-  exchange(condition, 0);
-  if (thread_index.x != first) return votes;
-  votes = 0;
-  for (unsigned lane = 0; lane < (unsigned)wavefront; lane++) votes |= fibers[first + lane].offered[slot] << lane;
-  return votes;
+  static uint64_t joined;
+  exchange(mine, 0);
+  if (thread_index.x != first) return joined;
+
+  joined = mine;
+  for (unsigned lane = 1; lane < (unsigned)wavefront; lane++)
+    joined = join(joined, fibers[first + lane].offered[slot], lane);
+  return joined;
+}
+} // namespace
+
+uint64_t ballot(bool condition)
+{
+  return join_offers(condition, [](uint64_t votes, uint64_t vote, unsigned lane) { return votes | vote << lane; });
+}
+
+int wave_least(int value)
+{
+  return (int)join_offers((uint64_t)value, [](uint64_t a, uint64_t b, unsigned) { return (int)b < (int)a ? b : a; });
 }
 } // namespace hm::emu

@@ -27,11 +27,38 @@ inline void __threadfence_system() {}
 inline int __popcll(unsigned long long bits) { return __builtin_popcountll(bits); }
 // NOLINTEND(bugprone-reserved-identifier)
 
-inline unsigned atomicAdd(unsigned *address, unsigned value)
+/* A fiber runs until it waits, so any step is atomic. */
+template <class T>
+T atomicCAS(T *address, T expected, T value)
 {
-  const unsigned old = *address;
-  *address = old + value;
+  const T old = *address;
+  if (old == expected) *address = value;
   return old;
+}
+template <class T>
+T atomicAdd(T *address, T value)
+{
+  return atomicCAS<T>(address, *address, *address + value);
+}
+template <class T>
+T atomicOr(T *address, T value)
+{
+  return atomicCAS<T>(address, *address, *address | value);
+}
+template <class T>
+T atomicXor(T *address, T value)
+{
+  return atomicCAS<T>(address, *address, *address ^ value);
+}
+template <class T>
+T atomicMin(T *address, T value)
+{
+  return atomicCAS<T>(address, *address, value < *address ? value : *address);
+}
+template <class T>
+T atomicMax(T *address, T value)
+{
+  return atomicCAS<T>(address, *address, value > *address ? value : *address);
 }
 
 namespace hm
@@ -45,8 +72,10 @@ auto bind(Kernel kernel, Arguments... arguments)
 }
 } // namespace emu
 
+using emu::ballot;
 using emu::dynamic_shared;
 using emu::wave_barrier;
+using emu::wave_least;
 inline int wave_size() { return emu::wavefront; }
 
 template <class T>

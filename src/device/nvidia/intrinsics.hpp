@@ -3,6 +3,7 @@
 
 #include "backend.h"
 
+#include <cstdint>
 #include <cuda_runtime.h>
 
 #define hipLaunchKernelGGL(kernel, grid, block, shared, stream, ...)                                                   \
@@ -23,6 +24,18 @@ __device__ inline T shuffle_xor(T value, int mask)
 {
   return __shfl_xor_sync(~0U, value, mask);
 }
+__device__ inline uint64_t ballot(bool condition) { return __ballot_sync(~0U, condition); }
+
+__device__ inline int wave_least(int value)
+{
+#if __CUDA_ARCH__ >= 800
+  return __reduce_min_sync(~0U, value);
+#else
+  for (int mask = 1; mask < wave_size(); mask *= 2) value = min(value, shuffle_xor(value, mask));
+  return value;
+#endif
+}
+
 __device__ inline void wave_barrier() { __syncwarp(); }
 template <class T>
 __device__ inline T load_once(const T *address)

@@ -27,11 +27,6 @@ static int64_t clamp(int64_t value, int64_t low, int64_t high)
   return value < low ? low : value > high ? high : value;
 }
 
-hm_row_statistics hm_sell_statistics(const hm_pattern *a, const hm_target *target)
-{
-  return hm_measure_rows(a, target->x_cache_bytes / (int64_t)sizeof(hm_scalar) / 4);
-}
-
 /* Scattered gathers miss the cache once x outgrows it. Panels of columns that fit cure that, for a pass over y each. */
 static int choose_panels(const hm_row_statistics *s, const hm_target *target)
 {

@@ -29,6 +29,6 @@ typedef struct {
   int panels;         /* ranges of columns, multiplied one after the other */
 } hm_sell_choice;
 
-hm_row_statistics hm_sell_statistics(const hm_pattern *a, const hm_target *target);
-hm_sell_choice hm_sell_choose(const hm_row_statistics *rows, const hm_target *target, const hm_sell_request *request);
-const char *hm_kernel_name(int kernel);
+HM_API hm_sell_choice hm_sell_choose(const hm_row_statistics *rows, const hm_target *target,
+                                     const hm_sell_request *request);
+HM_API const char *hm_kernel_name(int kernel);

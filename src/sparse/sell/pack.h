@@ -3,13 +3,7 @@
 
 #include "sparse/sell/choice.h"
 #include "sparse/sell/encode.h"
-
-/* Running totals over the panels of a layout. */
-typedef struct {
-  int64_t slices, slices_by_encoding[3], shared_slices, sorted_slices, widest_slice;
-  int64_t slice_columns, long_rows, segments, stored_values, index_words;
-  double squared_slice_columns;
-} hm_sell_totals;
+#include "sparse/sell/layout.h"
 
 typedef struct {
   hm_slice *slices;

@@ -1,5 +1,7 @@
 #include "sparse/sell/sell_matrix.h"
 
+#include "sparse/csr.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -121,7 +123,10 @@ hm_status hm_sell_create(const hm_pattern *a, const hm_sell_request *request, hm
   packing p = {0};
   *matrix = NULL;
   HM_TRY(hm_check_size(a->rows, a->columns, hm_entries(a)));
-  p.info.rows = hm_sell_statistics(a, &target);
+  hm_csr on_device;
+  HM_TRY(hm_csr_upload(a, &on_device));
+  const hm_status measured = hm_measure_rows(&on_device, &target, &p.info.rows);
+  HM_TRY(hm_first_failure(measured, hm_csr_release(&on_device)));
   p.info.choice = hm_sell_choose(&p.info.rows, &target, request);
   hm_status status = pack_panels(a, &p);
   for (hm_sell_info next = p.info; status == HM_OK && !fits_budget(&p.info, 0) && economise(&next, request);
@@ -180,12 +185,6 @@ hm_status hm_sell_matrix_visit(hm_sell_matrix *matrix, const hm_entry_op *visit)
   for (int i = 0; i < panels && status == HM_OK; i++)
     status = hm_sell_apply(&matrix->panels[i].layout, visit, place, copy != NULL);
   return hm_first_failure(status, hm_release(&copy));
-}
-
-hm_status hm_start_from_addend(const hm_multiply *m, int64_t rows)
-{
-  const size_t bytes = (size_t)rows * sizeof *m->y;
-  return m->addend ? hm_copy(m->y, m->addend, bytes) : hm_set_bytes(m->y, 0, bytes);
 }
 
 hm_status hm_sell_multiply(const hm_sell_matrix *matrix, const hm_multiply *m)

@@ -1,15 +1,8 @@
 /* A matrix in SELL form on the device. */
 #pragma once
 
-#include "sparse/entries.h"
+#include "sparse/entry_op.h"
 #include "sparse/sell/pack.h"
-
-typedef struct {
-  hm_row_statistics rows;
-  hm_sell_choice choice;
-  hm_sell_totals totals;
-  int64_t streamed_bytes; /* what one multiply reads of the layout */
-} hm_sell_info;
 
 typedef struct hm_sell_matrix hm_sell_matrix;
 
@@ -20,6 +13,3 @@ const hm_sell_info *hm_sell_describe(const hm_sell_matrix *matrix);
 hm_status hm_sell_zero(hm_sell_matrix *matrix);
 hm_status hm_sell_matrix_visit(hm_sell_matrix *matrix, const hm_entry_op *visit);
 hm_status hm_sell_multiply(const hm_sell_matrix *matrix, const hm_multiply *m);
-
-/* y = addend, for a multiply that goes on to add to some of the rows. */
-hm_status hm_start_from_addend(const hm_multiply *m, int64_t rows);

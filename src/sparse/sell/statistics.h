@@ -1,7 +1,8 @@
 /* What the choice of layout knows about a matrix. */
 #pragma once
 
-#include "sparse/pattern.h"
+#include "device/tuning.h"
+#include "sparse/csr.h"
 
 typedef struct {
   int64_t rows, columns, entries, empty_rows, longest_row;
@@ -11,5 +12,4 @@ typedef struct {
   double repeated;  /* the share of entries in rows that repeat the row before, as it is or moved by one column */
 } hm_row_statistics;
 
-/* `nearby_columns` is how far apart two columns can be and still count as near. */
-hm_row_statistics hm_measure_rows(const hm_pattern *a, int64_t nearby_columns);
+HM_API hm_status hm_measure_rows(const hm_csr *a, const hm_target *target, hm_row_statistics *statistics);

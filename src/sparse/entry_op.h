@@ -1,4 +1,4 @@
-/* Visiting every stored entry of a matrix on the device, in either format. */
+/* An operation on every stored entry of a matrix on the device, in either format. */
 #pragma once
 
 #include "device/vendor_sparse.h"
@@ -9,6 +9,7 @@ typedef enum {
   HM_LOAD,          /* v = in[map[p]], or in[p] without a map */
   HM_EXTRACT,       /* out[p] = v */
   HM_ADD_SCALED,    /* v += factor in[p] */
+  HM_ZERO,          /* v = 0 */
   HM_SCALE,         /* v *= factor */
   HM_SHIFT,         /* v += factor, if i == j */
   HM_SCALE_SIDES,   /* v *= in[i] right[j]; either may be NULL */
@@ -23,9 +24,11 @@ typedef struct {
   hm_scalar *out;
 } hm_entry_op;
 
-static inline bool hm_entry_op_needs_places(const hm_entry_op *visit) { return visit->kind <= HM_ADD_SCALED; }
+static inline bool hm_entry_op_needs_places(const hm_entry_op *op) { return op->kind <= HM_ADD_SCALED; }
+static inline bool hm_entry_op_needs_indices(const hm_entry_op *op) { return op->kind >= HM_SHIFT; }
 
-HM_API hm_status hm_csr_apply(const hm_csr *a, const hm_entry_op *visit);
-/* place[i] is where row i's entries in this layout start in CSR order; NULL if the visit needs no places.
+/* The pattern is read only if the operation needs indices. */
+HM_API hm_status hm_csr_apply(const hm_csr *a, const hm_entry_op *op);
+/* place[i] is where row i's entries in this layout start in CSR order; NULL if the op needs no places.
    With `advance`, it is moved past them, ready for the layout that holds the next columns. */
-HM_API hm_status hm_sell_apply(const hm_sell *a, const hm_entry_op *visit, int32_t *place, bool advance);
+HM_API hm_status hm_sell_apply(const hm_sell *a, const hm_entry_op *op, int32_t *place, bool advance);

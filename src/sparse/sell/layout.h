@@ -1,0 +1,37 @@
+/* The SELL layout of a pattern. It holds no values, so matrices with the same pattern can share it. */
+#pragma once
+
+#include "sparse/entry_op.h"
+#include "sparse/sell/choice.h"
+
+/* Over the panels of a layout. */
+typedef struct {
+  int64_t slices, slices_by_encoding[3], shared_slices, sorted_slices, widest_slice;
+  int64_t slice_columns, long_rows, segments, stored_values, index_words;
+  double squared_slice_columns;
+} hm_sell_totals;
+
+typedef struct {
+  hm_row_statistics rows;
+  hm_sell_choice choice;
+  hm_sell_totals totals;
+  int64_t streamed_bytes; /* what one multiply reads of the layout and its values */
+} hm_sell_info;
+
+typedef struct hm_sell_layout hm_sell_layout;
+
+HM_API hm_status hm_layout_create(const hm_csr *pattern, const hm_sell_request *request, hm_sell_layout **layout);
+HM_API hm_status hm_layout_destroy(hm_sell_layout **layout);
+HM_API const hm_sell_info *hm_layout_info(const hm_sell_layout *layout);
+/* Whether the layout and its values are within the memory budget, and would not be with that many more bytes. */
+HM_API bool hm_layout_lacks_room(const hm_sell_layout *layout, int64_t extra_bytes);
+
+/* Allocates zeros for the layout's values, padding included. */
+HM_API hm_status hm_layout_new_values(const hm_sell_layout *layout, hm_scalar **values);
+/* `row_start` is the pattern's, on the device; it may be NULL if the operation needs no places. */
+HM_API hm_status hm_layout_apply(const hm_sell_layout *layout, hm_scalar *values, const int32_t *row_start,
+                                 const hm_entry_op *op);
+HM_API hm_status hm_layout_multiply(const hm_sell_layout *layout, const hm_scalar *values, const hm_multiply *m);
+
+/* y = addend, for a multiply that goes on to add to some of the rows. */
+HM_API hm_status hm_start_from_addend(const hm_multiply *m, int64_t rows);
