@@ -7,15 +7,12 @@ set(HIPMAT_TEST_ENVIRONMENT
 # MPICH otherwise spins while it waits, which starves the other ranks when they outnumber the cores.
 list(APPEND HIPMAT_TEST_ENVIRONMENT MPIR_CVAR_CH4_PROGRESS_THROTTLE=1
      MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=20)
-if(HIPMAT_SANITIZE AND NOT HIPMAT_SINGLE_KERNELS)
-  # MPI leaks by design. With PETSc, -malloc_dump and the emulator's count of live objects find ours.
-  list(APPEND HIPMAT_TEST_ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
-endif()
 
 # hipmat_add_test(NAME name [RANKS count] [LABELS ...] [TIMEOUT seconds] [ENVIRONMENT NAME=value...]
 #                 COMMAND target-or-path arguments...)
 # A test skips by printing "Skipped: why" last. The usual exit status 77 will not do, as it is also PETSC_ERR_PLIB.
-# The label `long` keeps a test out of scripts/test; `quick` puts it in the cross-section.
+# The label `long` keeps a test out of scripts/test; `quick` puts it in the cross-section; `hooks` has CI run it on
+# every release of PETSc.
 function(hipmat_add_test)
   cmake_parse_arguments(PARSE_ARGV 0 test "" "NAME;RANKS;TIMEOUT" "LABELS;ENVIRONMENT;COMMAND")
   list(POP_FRONT test_COMMAND program)
@@ -35,4 +32,10 @@ function(hipmat_add_test)
   set_tests_properties(${test_NAME} PROPERTIES PROCESSORS ${test_RANKS} TIMEOUT ${test_TIMEOUT}
                        SKIP_REGULAR_EXPRESSION "(^|\n)Skipped: [^\n]*\n$"
                        LABELS "${test_LABELS}" ENVIRONMENT "${test_ENVIRONMENT}")
+endfunction()
+
+# Stands in for tests that cannot be built here, so that their absence shows: hipmat_skip_test(name why [LABELS ...])
+function(hipmat_skip_test name why)
+  string(REPLACE ";" "," why "${why}")
+  hipmat_add_test(NAME ${name} ${ARGN} COMMAND ${CMAKE_COMMAND} -E echo "Skipped: ${why}")
 endfunction()
