@@ -10,3 +10,13 @@ foreach(case Loading Linking Contents FetchContent)
 endforeach()
 # All of them write the build folder's install_manifest.txt.
 set_tests_properties(install.loading install.linking install.contents PROPERTIES RESOURCE_LOCK install)
+
+set(flags -Wl,--allow-shlib-undefined ${HIPMAT_PETSC_LIBRARIES} -lm -Wl,-rpath,${HIPMAT_PETSC_PREFIX}/lib)
+list(TRANSFORM HIPMAT_PETSC_INCLUDES PREPEND -I OUTPUT_VARIABLE includes)
+if(HIPMAT_PETSC_HAS_HIP)
+  list(APPEND flags -D__HIP_PLATFORM_AMD__)
+endif()
+string(JOIN " " flags ${includes} ${flags})
+hipmat_add_test(NAME install.released
+                ENVIRONMENT LIBRARY=$<TARGET_FILE:hipmat> CC=${CMAKE_C_COMPILER} "PETSC_FLAGS=${flags}"
+                COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/released.py)
