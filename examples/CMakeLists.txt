@@ -34,7 +34,7 @@ file(CONFIGURE OUTPUT probe.F90 CONTENT "use petscksp\nend\n")
 execute_process(COMMAND ${HIPMAT_FORTRAN} ${flags} -c probe.F90 WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
                 RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
 if(failed)
-  message(STATUS "hipmat: no Fortran compiler can use this PETSc, so the Fortran example is left out")
+  hipmat_skip_test(example.fortran "no Fortran compiler can use this PETSc")
 else()
   set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/solve-fortran)
   add_custom_command(OUTPUT ${program} DEPENDS solve.F90 VERBATIM
@@ -59,5 +59,5 @@ if(HIPMAT_PETSC4PY_PYTHON)
   example_test(python "device MatMult calls" ENVIRONMENT ${petsc4py_environment}
                COMMAND ${HIPMAT_PETSC4PY_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/solve.py ${on_device})
 else()
-  message(STATUS "hipmat: this PETSc has no petsc4py, so the Python example is left out")
+  hipmat_skip_test(example.python "this PETSc has no petsc4py")
 endif()

@@ -1,4 +1,5 @@
 if(NOT TARGET hipmat-bench)
+  hipmat_skip_test(bench "hipmat-bench is not built" LABELS quick)
   return()
 endif()
 

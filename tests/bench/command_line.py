@@ -205,7 +205,9 @@ class Files(Bench):
             "a.mtx.bz2": bz2.compress(text),
             "a.mtx.xz": lzma.compress(text),
             "two_streams.gz": gzip.compress(text[:60]) + gzip.compress(text[60:]),
-            "own.zip": zipped({"b.mtx": RIGHT_HAND_SIDE, "__MACOSX/._A.mtx": b"\0\5", "A.mtx": text, "A.mat": b"MATLAB 5"}),
+            "own.zip": zipped(
+                {"b.mtx": RIGHT_HAND_SIDE, "__MACOSX/._A.mtx": b"\0\5", "A.mtx": text, "A.mat": b"MATLAB 5"}
+            ),
         }
         collection = {"m.1/m.1.mtx": text, "m.1/m.1_b.mtx": RIGHT_HAND_SIDE, "m.1/m.1_coord.mtx": COORDINATES}
         collection["m.1/m.1_Zeros.mtx"] = b"%%MatrixMarket matrix coordinate pattern general\n4 4 1\n1 1\n"
@@ -239,7 +241,10 @@ class Files(Bench):
             "nan.mtx": (SYMMETRIC.replace("-1", "NaN").encode(), "line 4: the value 'NaN' is NaN or Inf"),
             "vectors": (vector() + vector(), "but no matrix"),
             "a.rb": (BOEING, "Rutherford-Boeing"),
-            "rb.tar.gz": (tar_gz({"m/m_coord.mtx": COORDINATES, "m/m.rb": BOEING}), "m.rb: this is a Rutherford-Boeing"),
+            "rb.tar.gz": (
+                tar_gz({"m/m_coord.mtx": COORDINATES, "m/m.rb": BOEING}),
+                "m.rb: this is a Rutherford-Boeing",
+            ),
             "a.mat": (b"MATLAB 5.0 MAT-file".ljust(128) + bytes(64), "MATLAB"),
             "a.npz": (zipped({"indptr.npy": b"\x93NUMPY\1\0", "data.npy": b"\x93NUMPY\1\0"}), ".npz"),
             "a.h5": (b"\x89HDF\r\n\x1a\n" + bytes(64), "HDF5"),

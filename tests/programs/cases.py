@@ -3,7 +3,8 @@
 They come from petsc-cases.tsv in HIPMAT_TEST_DATA. The full part needs the build target petsc-programs.
 Verdicts: pass; idle, for a pass that launched no kernel; FAIL;
 known, for a difference that known-differences.tsv explains;
-absent, where this PETSc lacks the program or cannot run the case with aij either.
+skipped, where this PETSc lacks a program that 3.18 lacks too, or cannot run the case with aij either.
+Every case of the quick part must pass.
 """
 
 import csv
@@ -11,7 +12,6 @@ import itertools
 import math
 import os
 import re
-import shlex
 import sys
 from collections import namedtuple
 from pathlib import Path
@@ -36,7 +36,7 @@ DESCRIPTIVE_OPTION = r"-(\w+_)?(ksp|snes|log)_view"
 DESCRIPTIVE_LINE = r"^\s*(hipmat device:|layout:|(off-)?diagonal block on rank 0:|Benchmarking |using \w+ MatPtAP).*$"
 NUMBER = r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
 
-Case = namedtuple("Case", "name source ranks words")
+Case = namedtuple("Case", "name source ranks words in_every_release")
 
 
 def read_table(path):
@@ -86,20 +86,31 @@ def judge(settings, case):
         words = list(translate(case.words, for_hipmat, settings.data))
         return launch.run(settings, case.source, case.ranks, words, for_hipmat)
 
-    if not launch.program_path(settings, case.source).exists():
-        return "absent", f"{case.source} is not built"
     host = run(False)
-    if host.status:
-        return "absent", f"fails with aij too: {host.cause()}"
+    is_built = launch.program_path(settings, case.source).exists()
+    if host.status and settings.part == "full" and (is_built or not case.in_every_release):
+        return "skipped", f"with aij: {host.cause()}"
+
     ours = run(True)
     problem = ours.cause() if ours.status else first_difference(ours.output, host.output)
+    if host.status:
+        problem = f"with aij: {host.cause()}"
     if not problem:
-        verdict = "pass" if ours.count("kernel launches") else "idle"
-        return verdict, f"{ours.count('kernel launches')} launches, {ours.count('host fallbacks')} host fallbacks"
+        moved = f"{ours.count('kernel launches')} launches, {ours.count('bytes to host')} bytes to host"
+        if ours.count("kernel launches"):
+            return "pass", moved
+        return ("idle", moved) if settings.part == "full" else ours.failure("no kernel was launched")
+
     for known in read_table(Path(__file__).with_name("known-differences.tsv")):
         if re.fullmatch(known["cases"], case.name) and re.search(known["symptom"], problem):
             return "known", known["cause"]
-    return "FAIL", f"{problem}\n  {shlex.join(ours.command)}"
+    return ours.failure(problem)
+
+
+def read_cases():
+    for row in read_table(Path(os.environ["HIPMAT_TEST_DATA"], "petsc-cases.tsv")):
+        source = row["source"].removeprefix("src/").removesuffix(".c")
+        yield Case(row["test"], source, int(row["ranks"]), row["args"].split(), row["in_debian_3.18"] == "yes")
 
 
 def main():
@@ -112,11 +123,11 @@ def main():
     if settings.part == "full" and not launch.program_path(settings, "mat/tests/ex2").exists():
         print("Skipped: build the target petsc-programs first")
         return launch.SKIPPED
-    cases = [
-        Case(row["test"], row["source"].removeprefix("src/").removesuffix(".c"), int(row["ranks"]), row["args"].split())
-        for row in read_table(Path(os.environ["HIPMAT_TEST_DATA"], "petsc-cases.tsv"))
-        if settings.part == "full" or row["test"] in QUICK
-    ]
+
+    cases = [case for case in read_cases() if settings.part == "full" or case.name in QUICK]
+    absent = set(QUICK) - {case.name for case in cases}
+    if absent:
+        sys.exit(f"petsc-cases.tsv lacks {sorted(absent)}")
     return launch.judge_all(settings, cases, judge)
 
 

@@ -3,6 +3,7 @@
 import argparse
 import os
 import re
+import shlex
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +12,7 @@ from pathlib import Path
 
 SKIPPED = 77
 TIME_LIMIT = 240
+TYPES = ["sellhip", "aijhipsparse"]
 
 
 def parser(description, parts):
@@ -18,7 +20,7 @@ def parser(description, parts):
     result.add_argument("--programs", type=Path, required=True, help="the folder of compiled programs")
     result.add_argument("--library", type=Path, required=True)
     result.add_argument("--mpiexec", default="mpiexec")
-    result.add_argument("--part", choices=parts, default="quick")
+    result.add_argument("--part", choices=parts, required=True)
     result.add_argument("--only", default=os.environ.get("HIPMAT_TEST_ONLY", ""), help="a regular expression for names")
     result.add_argument("--jobs", type=int, default=int(os.environ.get("HIPMAT_TEST_JOBS", "1")))
     return result
@@ -35,10 +37,21 @@ class Run:
     def count(self, counter):
         return int(self.report.get(counter, 0))
 
+    def iterations(self):
+        """How each linear solve ended, and after how many."""
+        return re.findall(r"solve (converged|did not converge) due to \w+ iterations (\d+)", self.output)
+
+    def failure(self, problem):
+        return "FAIL", f"{problem}\n  {shlex.join(self.command)}"
+
     def cause(self):
         """The telling lines of PETSc's error message."""
         lines = re.findall(r"PETSC ERROR: (?!-{5}|See |WARNING|Option left|  )(.+)", self.errors + self.output)
         return " ".join(lines[:2])[:200] or f"exit status {self.status} {self.errors[:200]}"
+
+
+def type_options(mat, vec):
+    return ["-mat_type", mat, "-dm_mat_type", mat, "-vec_type", vec, "-dm_vec_type", vec]
 
 
 def program_path(settings, source):
@@ -47,6 +60,8 @@ def program_path(settings, source):
 
 def run(settings, source, ranks, arguments, with_hipmat):
     command = [str(program_path(settings, source)), *arguments, "-options_left", "0"]
+    if not Path(command[0]).exists():
+        return Run(command, 127, "", f"{source} is not built", {})
     if ranks > 1:
         command = [os.environ.get("HIPMAT_MPIEXEC", settings.mpiexec), "-n", str(ranks), *command]
     if with_hipmat:

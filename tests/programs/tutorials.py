@@ -4,14 +4,11 @@ HIPMAT_TEST_RANKS lists the rank counts (default "1 3"), HIPMAT_TEST_JOBS says h
 """
 
 import os
-import re
-import shlex
 import sys
 from collections import namedtuple
 
 import launch
 
-TYPES = ["sellhip", "aijhipsparse"]
 # Every rank gets an even number of rows, for fieldsplit, and every grid can be coarsened once.
 TUTORIALS = {
     "ksp-ex2": ("ksp/ksp/tutorials/ex2", "-m 12 -n 14"),
@@ -35,11 +32,10 @@ PRECONDITIONERS = {
     "hypre": ["hypre"],
     "mumps": ["lu -pc_factor_mat_solver_type mumps"],
 }
-MISSING_PACKAGE = "Unable to find requested PC type hypre|Could not locate solver type mumps"
 # Each is coprime to the numbers of tutorials, preconditioners and rank counts, so a part meets all three evenly.
 STRIDES = {"quick": 43, "default": 7, "full": 1}
 
-Case = namedtuple("Case", "name source ranks arguments types")
+Case = namedtuple("Case", "name preconditioner source ranks arguments types")
 
 
 def options(tutorial, preconditioner, ranks):
@@ -53,7 +49,7 @@ def options(tutorial, preconditioner, ranks):
 def list_cases(part):
     rank_counts = [int(word) for word in os.environ.get("HIPMAT_TEST_RANKS", "1 3").split()]
     cases = [
-        Case(f"{tutorial} {pc} {ranks}", source, ranks, options(tutorial, pc, ranks), TYPES)
+        Case(f"{tutorial} {pc} {ranks}", pc, source, ranks, options(tutorial, pc, ranks), launch.TYPES)
         for pc in PRECONDITIONERS
         for tutorial, (source, _) in TUTORIALS.items()
         for ranks in rank_counts
@@ -61,38 +57,34 @@ def list_cases(part):
     ]
     if part == "full":
         return cases
-    return [case._replace(types=[TYPES[i // 2 % 2]]) for i, case in enumerate(cases[:: STRIDES[part]])]
-
-
-def iterations(result):
-    return re.findall(r"solve (converged|did not converge) due to \w+ iterations (\d+)", result.output)
+    return [case._replace(types=[launch.TYPES[i // 2 % 2]]) for i, case in enumerate(cases[:: STRIDES[part]])]
 
 
 def judge(settings, case):
     def run(mat, vec):
-        types = ["-mat_type", mat, "-dm_mat_type", mat, "-vec_type", vec, "-dm_vec_type", vec]
-        return launch.run(settings, case.source, case.ranks, case.arguments + types, mat != "aij")
+        words = case.arguments + launch.type_options(mat, vec)
+        return launch.run(settings, case.source, case.ranks, words, mat != "aij")
 
+    if case.preconditioner in settings.without:
+        return "skipped", f"this PETSc was built without {case.preconditioner}"
     host = run("aij", "standard")
-    if re.search(MISSING_PACKAGE, host.errors):
-        return "absent", "this PETSc was built without the package"
-    if host.status or not iterations(host):
-        return "FAIL", f"with aij: {host.cause()}\n  {shlex.join(host.command)}"
-    counts = [int(count) for _, count in iterations(host)]
+    if host.status or not host.iterations():
+        return host.failure(f"with aij: {host.cause()}")
+
+    counts = [int(count) for _, count in host.iterations()]
     for mat in case.types:
         ours = run(mat, "hip")
         if ours.status:
-            problem = ours.cause()
-        elif iterations(ours) != iterations(host):
-            problem = f"{iterations(ours)}, but aij takes {iterations(host)}"
-        elif ours.count("device MatMult calls") < sum(counts):
-            problem = f"only {ours.count('device MatMult calls')} multiplies on the device"
-        else:
-            continue
-        return "FAIL", f"{mat}: {problem}\n  {shlex.join(ours.command)}"
+            return ours.failure(ours.cause())
+        if ours.iterations() != host.iterations():
+            return ours.failure(f"{ours.iterations()}, but aij takes {host.iterations()}")
+        if ours.count("device MatMult calls") < sum(counts):
+            return ours.failure(f"only {ours.count('device MatMult calls')} multiplies on the device")
     return "pass", f"{' and '.join(case.types)}, iterations {counts}"
 
 
 if __name__ == "__main__":
-    chosen = launch.parser(__doc__, STRIDES).parse_args()
+    parser = launch.parser(__doc__, STRIDES)
+    parser.add_argument("--without", nargs="*", default=[], help="the packages that this PETSc lacks")
+    chosen = parser.parse_args()
     sys.exit(launch.judge_all(chosen, list_cases(chosen.part), judge))
