@@ -1,15 +1,17 @@
 # Resolves HIPMAT_BACKEND. Makes the targets hipmat_config (the HM_* definitions) and hipmat_backend (backend.h and
-# the vendor's libraries), and the function hipmat_hip_sources().
+# the vendor's libraries), the list HIPMAT_ARCHITECTURES, and the function hipmat_hip_sources().
 if(HIPMAT_BACKEND STREQUAL auto)
   execute_process(COMMAND ${PROJECT_SOURCE_DIR}/scripts/detect-gpu OUTPUT_VARIABLE HIPMAT_BACKEND
                   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-  if(HIPMAT_PETSC_HAS_HIP)
+  # A login node has no card, so these are the signs that the user wants a build for one.
+  set(names_rocm "${CMAKE_HIP_ARCHITECTURES}$ENV{ROCM_PATH}")
+  if(HIPMAT_PETSC_HAS_HIP OR (HIPMAT_BACKEND STREQUAL emu AND names_rocm))
     set(HIPMAT_BACKEND amd)
   elseif(HIPMAT_BACKEND STREQUAL emu)
-    message(STATUS "hipmat: no GPU found. The emulator checks results and is not for speed.")
+    message(WARNING "No GPU found, so this builds the emulator, which checks results and is not for speed. "
+                    "To build for the cards of another machine, pass -DHIPMAT_BACKEND=amd or nvidia.")
   endif()
 endif()
-message(STATUS "hipmat: back end ${HIPMAT_BACKEND}")
 
 add_library(hipmat_config INTERFACE)
 target_compile_definitions(hipmat_config INTERFACE _GNU_SOURCE
@@ -25,6 +27,7 @@ target_link_libraries(hipmat_backend INTERFACE hipmat_config ${CMAKE_DL_LIBS} m 
 if(HIPMAT_BACKEND STREQUAL amd)
   include(HipmatRocm)
   set(HIPMAT_KERNEL_LANGUAGE HIP)
+  set(HIPMAT_ARCHITECTURES ${CMAKE_HIP_ARCHITECTURES})
 elseif(HIPMAT_BACKEND STREQUAL nvidia)
   find_package(CUDAToolkit REQUIRED)
   if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
@@ -43,12 +46,18 @@ elseif(HIPMAT_BACKEND STREQUAL nvidia)
   target_compile_options(hipmat_backend INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
   target_link_libraries(hipmat_backend INTERFACE CUDA::cudart CUDA::cusparse)
   set(HIPMAT_KERNEL_LANGUAGE CUDA)
+  set(HIPMAT_ARCHITECTURES ${CMAKE_CUDA_ARCHITECTURES})
+  if(HIPMAT_ARCHITECTURES STREQUAL native)
+    set(HIPMAT_ARCHITECTURES ${CMAKE_CUDA_ARCHITECTURES_NATIVE})
+  endif()
 elseif(HIPMAT_BACKEND STREQUAL emu)
   target_compile_options(hipmat_backend INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-unknown-pragmas>)
   set(HIPMAT_KERNEL_LANGUAGE CXX)
+  set(HIPMAT_ARCHITECTURES cpu)
 else()
   message(FATAL_ERROR "HIPMAT_BACKEND is '${HIPMAT_BACKEND}'; it must be auto, amd, nvidia or emu")
 endif()
+message(STATUS "hipmat: back end ${HIPMAT_BACKEND}, for ${HIPMAT_ARCHITECTURES}")
 
 # Adds .hip files to a target, compiled for the back end.
 function(hipmat_hip_sources target)

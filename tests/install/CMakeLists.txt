@@ -20,3 +20,22 @@ string(JOIN " " flags ${includes} ${flags})
 hipmat_add_test(NAME install.released
                 ENVIRONMENT LIBRARY=$<TARGET_FILE:hipmat> CC=${CMAKE_C_COMPILER} "PETSC_FLAGS=${flags}"
                 COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/released.py)
+
+add_executable(test-other-petsc other_petsc_with_gpu.c)
+target_link_libraries(test-other-petsc PRIVATE hipmat_petsc)
+set_target_properties(test-other-petsc PROPERTIES ENABLE_EXPORTS ON)
+hipmat_add_test(NAME install.other_gpu_support LABELS quick COMMAND test-other-petsc -dll_append $<TARGET_FILE:hipmat>)
+set_tests_properties(install.other_gpu_support PROPERTIES PASS_REGULAR_EXPRESSION "built for .*with hip.*Rebuild")
+
+set(solve poisson -n 4 -dll_append $<TARGET_FILE:hipmat> -mat_type sellhip -vec_type hip)
+if(HIPMAT_BACKEND STREQUAL emu)
+  hipmat_add_test(NAME install.emulator_says_so RANKS 2 COMMAND ${solve})
+  set_tests_properties(install.emulator_says_so PROPERTIES PASS_REGULAR_EXPRESSION "emulates a GPU"
+                       FAIL_REGULAR_EXPRESSION "emulates.*emulates;PETSC ERROR")
+elseif(HIPMAT_BACKEND STREQUAL amd AND NOT HIPMAT_PETSC_HAS_HIP)
+  add_library(other-card MODULE other_card.c)
+  target_link_libraries(other-card PRIVATE hipmat_backend)
+  hipmat_add_test(NAME install.other_card ENVIRONMENT LD_PRELOAD=$<TARGET_FILE:other-card> COMMAND ${solve})
+  set_tests_properties(install.other_card PROPERTIES
+                       PASS_REGULAR_EXPRESSION "This GPU is a gfx803, but hipmat was built for gfx")
+endif()

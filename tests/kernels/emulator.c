@@ -1,5 +1,6 @@
 /* The emulator stands in for hardware only if it punishes what hardware punishes. */
 #include "backend.h"
+#include "device/wave_size.h"
 #include "harness.h"
 #include "vector/vector.h"
 
@@ -72,6 +73,7 @@ void test_emulator(void)
   CHECK(!survives(write_past_end, device));
   CHECK(hm_download(host, device, sizeof host) == HM_ERROR_DEVICE);
   CHECK(hm_copy(host, device, sizeof *host) == HM_ERROR_DEVICE);
+  CHECK(hm_check_wave_size(hm_device()->wavefront == 64 ? 32 : 64) == HM_ERROR_DEVICE);
   check_work_is_held_back(device);
   OK(hm_free(&device));
 }

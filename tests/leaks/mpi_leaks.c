@@ -12,6 +12,12 @@ int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
   return error;
 }
 
+int MPI_Init(int *argc, char ***argv)
+{
+  int provided;
+  return MPI_Init_thread(argc, argv, MPI_THREAD_SINGLE, &provided);
+}
+
 int MPI_Finalize(void)
 {
   __lsan_disable();

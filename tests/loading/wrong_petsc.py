@@ -25,7 +25,9 @@ def description(prefix):
     precision = "single" if "REAL_SINGLE" in defined else "double"
     bits = 64 if "64BIT_INDICES" in defined else 32
     debug = ", debugging" if "DEBUG" in defined else ""
-    return f"PETSc {release} ({scalars} scalars, {precision} precision, {bits}-bit indices{debug})"
+    packages = re.search(r'PETSC_HAVE_PACKAGES "(.*)"', (prefix / "include/petscconf.h").read_text())[1].split(":")
+    gpu = "".join(f", with {name}" for name in ("cuda", "hip", "sycl", "kokkos", "viennacl") if name in packages)
+    return f"PETSc {release} ({scalars} scalars, {precision} precision, {bits}-bit indices{debug}{gpu})"
 
 
 def main():

@@ -5,6 +5,17 @@
 #include <stdio.h>
 #include <string.h>
 
+/* The list has names such as gfx90a or gfx90a:xnack+. Only a launch can tell what any other kind of target covers. */
+static bool may_be_built_for(const char *architecture)
+{
+  char built[] = HM_ARCHITECTURES, *rest;
+  for (char *name = strtok_r(built, " ", &rest); name; name = strtok_r(NULL, " ", &rest)) {
+    name[strcspn(name, ":")] = 0;
+    if (!strcmp(name, architecture) || strncmp(name, "gfx", 3) != 0 || strstr(name, "generic")) return true;
+  }
+  return false;
+}
+
 hm_status hm_backend_start(const hm_device_config *config, hm_device_info *info)
 {
   hipDeviceProp_t properties;
@@ -12,7 +23,12 @@ hm_status hm_backend_start(const hm_device_config *config, hm_device_info *info)
   /* The name goes on with features, as in "gfx90a:sramecc+:xnack-". */
   (void)snprintf(info->architecture, sizeof info->architecture, "%.*s", (int)strcspn(properties.gcnArchName, ":"),
                  properties.gcnArchName);
-  return HM_OK;
+
+  /* Before any launch, since some runtimes abort on one for which they find no code. */
+  if (may_be_built_for(info->architecture)) return HM_OK;
+  return hm_fail(HM_ERROR_DEVICE,
+                 "This GPU is a %s, but hipmat was built for %s. Configure it with -DCMAKE_HIP_ARCHITECTURES=%s",
+                 info->architecture, HM_ARCHITECTURES, info->architecture);
 }
 
 bool hm_is_device_pointer(const void *pointer)

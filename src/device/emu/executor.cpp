@@ -9,6 +9,7 @@
 namespace hm::emu
 {
 Index thread_index, block_index, block_size, grid_size;
+int wavefront = 64;
 
 namespace
 {
@@ -92,6 +93,13 @@ void run_block()
   }
   die("a kernel waits for a result that no running thread will give");
 }
+} // namespace
+
+bool grid_is_legal(unsigned blocks, unsigned threads, size_t shared_bytes)
+{
+  const bool whole_waves = threads && threads % (unsigned)wavefront == 0;
+  return blocks && whole_waves && threads <= max_threads && shared_bytes <= max_shared_bytes;
+}
 
 void run_grid(unsigned blocks, unsigned threads, size_t shared_bytes, const std::function<void()> &kernel)
 {
@@ -105,15 +113,6 @@ void run_grid(unsigned blocks, unsigned threads, size_t shared_bytes, const std:
     memset(shared_memory, 0xff, shared_bytes);
     run_block();
   }
-}
-} // namespace
-
-void launch(unsigned blocks, unsigned threads, size_t shared_bytes, hipStream_t stream, std::function<void()> kernel)
-{
-  if (!blocks || !threads || threads > max_threads || threads % (unsigned)wavefront || shared_bytes > max_shared_bytes)
-    fail(hipErrorInvalidValue);
-  else if (fault_strikes()) fail(hipErrorUnknown);
-  else enqueue(stream, [=, kernel = std::move(kernel)] { run_grid(blocks, threads, shared_bytes, kernel); });
 }
 
 void release_fibers()

@@ -1,4 +1,4 @@
-/* Emulated device memory: one arena that the host cannot touch, with a guard band of NaN around each block. */
+/* Emulated device memory: blocks cut from the arena, with a guard band of NaN around each. */
 #include "device/device.h"
 #include "emulator.hpp"
 
@@ -6,8 +6,6 @@
 #include <cstdlib>
 #include <cstring>
 #include <map>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -23,26 +21,19 @@ namespace
 constexpr size_t guard_bytes = 256;
 constexpr int nan_byte = 0xff;
 
-char *arena;
-size_t arena_bytes, used_bytes, limit_bytes;
-size_t top;                      /* the end of the part that has ever been used */
-int protection_key = -1;         /* switches access in a few cycles, where the processor has such keys */
+Arena arena;
+size_t used_bytes, limit_bytes;
 std::map<char *, size_t> blocks; /* address to the size asked for */
 std::map<char *, size_t> holes;
 
 size_t span_of(size_t bytes) { return (bytes + 3 * guard_bytes - 1) / guard_bytes * guard_bytes; }
-size_t capacity() { return limit_bytes ? limit_bytes : arena_bytes; }
+size_t capacity() { return limit_bytes ? limit_bytes : arena.bytes; }
 
-void map_arena()
+void start_arena()
 {
-  arena_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-  void *mapped = mmap(nullptr, arena_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (mapped == MAP_FAILED) die("cannot reserve address space for device memory");
-  arena = static_cast<char *>(mapped);
-  holes[arena] = arena_bytes;
-  protection_key = pkey_alloc(0, PKEY_DISABLE_ACCESS);
-  if (protection_key >= 0 && pkey_mprotect(arena, arena_bytes, PROT_READ | PROT_WRITE, protection_key))
-    protection_key = -1;
+  if (arena.begin) return;
+  arena = map_arena();
+  holes[arena.begin] = arena.bytes;
 }
 
 void add_hole(char *begin, size_t bytes)
@@ -62,13 +53,6 @@ bool untouched(const char *begin, const char *end)
   return std::all_of(begin, end, [](char byte) { return byte == (char)nan_byte; });
 }
 } // namespace
-
-void open_memory(bool open)
-{
-  const int failed = protection_key >= 0 ? pkey_set(protection_key, open ? 0 : PKEY_DISABLE_ACCESS)
-                                         : top && mprotect(arena, top, open ? PROT_READ | PROT_WRITE : PROT_NONE);
-  if (failed) die("cannot change the protection of device memory");
-}
 
 bool inside_one_block(const void *pointer, size_t bytes)
 {
@@ -90,14 +74,14 @@ void hm_emu_poison(void *data, size_t bytes, hipStream_t stream)
 
 hipError_t hipMalloc(void **pointer, size_t bytes)
 {
-  if (!arena) map_arena();
+  start_arena();
   const size_t span = span_of(bytes);
   const auto hole = std::find_if(holes.begin(), holes.end(), [=](auto &h) { return h.second >= span; });
   if (fault_strikes() || hole == holes.end() || used_bytes + bytes > capacity()) return fail(hipErrorOutOfMemory);
   char *begin = hole->first;
   if (hole->second > span) holes[begin + span] = hole->second - span;
   holes.erase(hole);
-  top = std::max(top, (size_t)(begin + span - arena));
+  use_arena_up_to(begin + span);
   open_memory(true);
   ASAN_UNPOISON_MEMORY_REGION(begin, span);
   memset(begin, nan_byte, span);
@@ -150,7 +134,7 @@ hipError_t hipHostFree(void *pointer)
 
 hipError_t hipMemGetInfo(size_t *available, size_t *total)
 {
-  if (!arena) map_arena();
+  start_arena();
   *total = capacity();
   *available = *total - std::min(*total, used_bytes);
   return hipSuccess;

@@ -1,10 +1,9 @@
-/* The emulated device, its errors, streams and events. Work runs only when something waits for it. */
+/* The emulated device, its streams and events. Work runs only when something waits for it. */
 #include "emulator.hpp"
 
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
-#include <cstdlib>
 #include <deque>
 #include <memory>
 #include <vector>
@@ -37,14 +36,8 @@ struct hm_emu_event {
 
 namespace hm::emu
 {
-int wavefront = 64;
-long live_objects;
-
 namespace
 {
-hipError_t last_error;
-long calls_until_fault = -1;
-bool fault_struck;
 int nesting;
 std::vector<hm_emu_stream *> streams;
 hm_emu_stream null_stream;
@@ -74,53 +67,24 @@ void run_to(const Mark &mark)
 }
 } // namespace
 
-hipError_t fail(hipError_t error) { return last_error = error; }
-
-bool fault_strikes()
-{
-  if (calls_until_fault < 0 || calls_until_fault-- > 0) return false;
-  return fault_struck = true;
-}
-
-void die(const char *why)
-{
-  (void)fprintf(stderr, "hipmat emulator: %s\n", why);
-  abort();
-}
-
 void enqueue(hipStream_t stream, std::function<void()> work)
 {
   Queue &queue = *resolve(stream)->queue;
   queue.work.push_back(std::move(work));
   queue.queued++;
 }
+
+void launch(unsigned blocks, unsigned threads, size_t shared_bytes, hipStream_t stream, std::function<void()> kernel)
+{
+  if (!grid_is_legal(blocks, threads, shared_bytes)) fail(hipErrorInvalidValue);
+  else if (fault_strikes()) fail(hipErrorUnknown);
+  else enqueue(stream, [=, kernel = std::move(kernel)] { run_grid(blocks, threads, shared_bytes, kernel); });
+}
 } // namespace hm::emu
 
 using namespace hm::emu;
 
 void hm_emu_set_wavefront(int lanes) { wavefront = lanes; }
-long hm_emu_live_objects(void) { return live_objects; }
-
-int hm_emu_fail_after(long calls)
-{
-  const bool struck = fault_struck;
-  calls_until_fault = calls;
-  fault_struck = false;
-  return struck;
-}
-
-hipError_t hipGetLastError(void)
-{
-  const hipError_t error = last_error;
-  last_error = hipSuccess;
-  return error;
-}
-
-const char *hipGetErrorString(hipError_t error)
-{
-  static const char *const text[] = {"no error", "invalid argument", "out of memory", "not ready", "injected fault"};
-  return text[error];
-}
 
 hipError_t hipGetDeviceCount(int *count)
 {

@@ -134,6 +134,8 @@ static PetscErrorCode Start(void)
   config.ordinal = runtime.select == PETSC_DECIDE ? runtime.local_rank % count : (int)runtime.select;
   if (HM_NATIVE) PetscCall(HmNativeStart(&config.ordinal));
   HmCall(hm_device_start(&config));
+  if (HM_BACKEND_EMU && runtime.local_rank == 0)
+    (void)fputs("hipmat: this build emulates a GPU on the CPU; it checks results and is not for speed\n", stderr);
   PetscCall(PetscInfo(NULL, "hipmat uses device %d of %d: %s\n", config.ordinal, count, hm_device()->name));
   runtime.has_energy = runtime.measure_energy && hm_energy_joules(&runtime.start_joules) ? PETSC_TRUE : PETSC_FALSE;
   PetscCall(PetscTime(&runtime.start_time));
