@@ -71,7 +71,12 @@ PetscErrorCode CreateMatrix(const Subject *subject, const Csr *csr, Mat *A)
   PetscCall(IsAij(*A, &aij));
   if (!aij) PetscFunctionReturn(InsertRows(csr, *A));
   PetscCall(MatDestroy(A));
-  PetscCall(WrapCsr(csr, A));
+
+  /* A matrix on lent arrays would upload them for every use. */
+  Mat lent;
+  PetscCall(WrapCsr(csr, &lent));
+  PetscCall(MatDuplicate(lent, MAT_COPY_VALUES, A));
+  PetscCall(MatDestroy(&lent));
   if (*subject->prefix) PetscCall(MatSetOptionsPrefix(*A, subject->prefix));
   PetscCall(MatConvert(*A, subject->type, MAT_INPLACE_MATRIX, A));
   PetscCall(MatSetFromOptions(*A));

@@ -10,6 +10,7 @@ enum { ON_BOTH = HM_ON_HOST | HM_ON_DEVICE };
 static bool checking;
 
 void hm_buffer_set_checking(bool on) { checking = on; }
+bool hm_buffer_is_checking(void) { return checking; }
 
 /* FNV-1a, and never zero. */
 static uint64_t checksum_of_host(const hm_buffer *buffer)

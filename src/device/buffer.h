@@ -66,3 +66,4 @@ HM_API void hm_buffer_end_hold_for_reading(hm_buffer *buffer);
 /* While this is on, each use of a device copy first makes sure that nobody has written to the host's array unseen,
    and fails with HM_ERROR_COPIES_DIFFER otherwise. The bytes that it reads are not counted. */
 HM_API void hm_buffer_set_checking(bool on);
+HM_API bool hm_buffer_is_checking(void);

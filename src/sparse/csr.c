@@ -1,7 +1,6 @@
 #include "sparse/csr.h"
 
 #include "device/device.h"
-#include "sparse/spgemm.h"
 #include "vector/scatter_map.h"
 
 #include <stdlib.h>
@@ -37,38 +36,6 @@ hm_status hm_csr_download(const hm_csr *csr, hm_derived_pattern *pattern)
   if (status == HM_OK) status = hm_download_indices(pattern->column, csr->column, (size_t)csr->entries);
   if (status != HM_OK) hm_derived_free(pattern);
   return status;
-}
-
-static hm_status product_pattern(const hm_csr *a, const hm_csr *b, hm_csr *c, int32_t *start, int32_t **scratch)
-{
-  const size_t rows = (size_t)c->rows;
-  int64_t entries = 0;
-  HM_TRY(HM_NEW(2 * (size_t)a->entries, scratch));
-  HM_TRY(HM_NEW(rows + 1, &c->start));
-  HM_TRY(hm_spgemm_pattern(a, b, c, *scratch));
-  HM_TRY(hm_download(start + 1, c->start, rows * sizeof *start));
-  for (size_t i = 1; i <= rows; i++) {
-    if (start[i] == HM_ROW_TOO_COSTLY)
-      return hm_fail(HM_ERROR_TOO_LARGE, "Row %zu of a product is too long for one wavefront", i - 1);
-    entries += start[i];
-    start[i] = (int32_t)entries;
-  }
-  HM_TRY(hm_check_size(c->rows, c->columns, entries));
-  c->entries = (int32_t)entries;
-  HM_TRY(hm_upload(c->start, start, (rows + 1) * sizeof *start));
-  HM_TRY(HM_NEW(entries, &c->column));
-  return entries ? hm_spgemm_pattern(a, b, c, *scratch) : HM_OK;
-}
-
-hm_status hm_csr_product_pattern(const hm_csr *a, const hm_csr *b, hm_csr *c)
-{
-  int32_t *start, *scratch = NULL;
-  *c = (hm_csr){.rows = a->rows, .columns = b->columns};
-  HM_TRY(HM_HOST_NEW((size_t)a->rows + 1, &start));
-  const hm_status status = product_pattern(a, b, c, start, &scratch);
-  free(start);
-  if (status != HM_OK) (void)hm_csr_release(c);
-  return hm_first_failure(status, hm_release(&scratch));
 }
 
 hm_status hm_gather(int32_t count, const int32_t *map, const hm_scalar *from, hm_scalar *to)

@@ -1,4 +1,4 @@
-/* CSR patterns between host and device, and the pattern of a product. */
+/* CSR patterns between host and device. */
 #pragma once
 
 #include "device/vendor_sparse.h"
@@ -9,7 +9,6 @@
 /* None of these allocates values, and on failure they leave nothing allocated. */
 HM_API hm_status hm_csr_upload(const hm_pattern *pattern, hm_csr *csr);
 HM_API hm_status hm_csr_download(const hm_csr *csr, hm_derived_pattern *pattern);
-HM_API hm_status hm_csr_product_pattern(const hm_csr *a, const hm_csr *b, hm_csr *c);
 HM_API hm_status hm_csr_release(hm_csr *csr);
 HM_API hm_status hm_download_indices(hm_index *host, const int32_t *device, size_t count);
 

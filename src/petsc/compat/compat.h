@@ -56,6 +56,23 @@ typedef PetscOptionItems HmOptionItems;
 #define HM_UNLESS_SELL_GETTERS(...)
 #endif
 
+#define HM_HAS_DENSE_FROM_VEC_TYPE PETSC_VERSION_GE(3, 20, 0)
+
+/* GAMG's prolongator, which was also given the graph. */
+#if PETSC_VERSION_LT(3, 21, 0)
+#define HM_PROLONGATOR_PARAMETERS PC pc, Mat A, Mat graph, PetscCoarsenData *aggregates, Mat *P
+#define HM_PROLONGATOR_ARGUMENTS pc, A, graph, aggregates, P
+#else
+#define HM_PROLONGATOR_PARAMETERS PC pc, Mat A, PetscCoarsenData *aggregates, Mat *P
+#define HM_PROLONGATOR_ARGUMENTS pc, A, aggregates, P
+#endif
+
+#if PETSC_VERSION_LT(3, 24, 0)
+typedef void (*HmShellOperation)(void);
+#else
+typedef PetscErrorCodeFn *HmShellOperation;
+#endif
+
 #define HM_SET_TYPE_DROPS_ENTRIES PETSC_VERSION_LT(3, 20, 0)
 
 /* HM_NATIVE: this PETSc has device vectors for our back end, so those, its stream and its PetscSF are used.

@@ -1,44 +1,17 @@
-/* A MAIJ matrix, which a DMDA makes for interpolating several components, has no device form of its own.
-   It gets an expanded AIJ copy, whose repeated structure the SELL format stores compactly. */
-#include "petsc/mat/mat_impl.h"
+/* Replaces the multiplies of a MAIJ matrix that multigrid uses with one of our operators, by those of its expansion.
 
-#define EXPANSION "HipmatExpansion"
-typedef struct {
-  Mat expanded;
-  PetscObjectState state;
-} Expansion;
+   MAIJ reads the host arrays of the AIJ matrix inside it, whatever that one's type. Without this hook every transfer
+   between the grids of a DMDA with several components would take both vectors through the host. */
+#include "petsc/hooks/maij.h"
 
-static PetscErrorCode DestroyExpansion(void *data) { return MatDestroy(&((Expansion *)data)->expanded); }
-
-PetscErrorCode HmMaijExpanded(Mat A, Mat model, Mat *expanded)
-{
-  PetscBool maij;
-  Expansion *known;
-  Mat inner;
-  PetscFunctionBegin;
-  *expanded = A;
-  PetscCall(PetscObjectTypeCompareAny((PetscObject)A, &maij, MATSEQMAIJ, MATMPIMAIJ, ""));
-  if (!maij) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatMAIJGetAIJ(A, &inner));
-  PetscCall(HmAttached((PetscObject)A, EXPANSION, &known));
-  if (!known || known->state != ((PetscObject)inner)->state) {
-    Expansion *fresh;
-    PetscCall(PetscNew(&fresh));
-    PetscCall(MatConvert(A, MATAIJ, MAT_INITIAL_MATRIX, &fresh->expanded));
-    PetscCall(HmMatAdoptLike(fresh->expanded, known ? known->expanded : model));
-    fresh->state = ((PetscObject)inner)->state;
-    PetscCall(HmAttach((PetscObject)A, EXPANSION, fresh, DestroyExpansion));
-    known = fresh;
-  }
-  *expanded = known->expanded;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+#include "petsc/mat/maij.h"
 
 static PetscErrorCode Apply(Mat A, PetscBool transposed, Vec x, Vec addend, Vec y)
 {
   Mat expanded;
   PetscFunctionBegin;
-  PetscCall(HmMaijExpanded(A, NULL, &expanded));
+  PetscCall(HmMaijGetExpansion(A, NULL, &expanded));
+
   if (addend)
     PetscCall((transposed ? expanded->ops->multtransposeadd : expanded->ops->multadd)(expanded, x, addend, y));
   else PetscCall((transposed ? expanded->ops->multtranspose : expanded->ops->mult)(expanded, x, y));
@@ -54,8 +27,9 @@ PetscErrorCode HmMaijUseDevice(Mat A, Mat model)
 {
   Mat expanded;
   PetscFunctionBegin;
-  PetscCall(HmMaijExpanded(A, model, &expanded));
+  PetscCall(HmMaijGetExpansion(A, model, &expanded));
   if (expanded == A) PetscFunctionReturn(PETSC_SUCCESS);
+
   A->ops->mult = Mult;
   A->ops->multadd = MultAdd;
   A->ops->multtranspose = MultTranspose;

@@ -1,5 +1,10 @@
-/* A DM makes its interpolations as host AIJ or MAIJ matrices, whatever the operator's type. They join it here. */
+/* Replaces the set-up of PCMG, so that the transfers between grids take the type of an operator of ours.
+
+   A DM makes its interpolations as host AIJ or MAIJ matrices, and has no option for their type. Without this hook every
+   transfer would take both vectors through the host. */
+#include "petsc/hooks/maij.h"
 #include "petsc/hooks/wrap_pc.h"
+#include "petsc/mat/adopt.h"
 
 static HmParentPC parent;
 
@@ -9,6 +14,7 @@ static PetscErrorCode SetUp(PC pc)
   PetscFunctionBegin;
   PetscCall(parent.setup(pc));
   if (!HmMatIsOurs(pc->pmat)) PetscFunctionReturn(PETSC_SUCCESS);
+
   PetscCall(PCMGGetLevels(pc, &levels));
   for (PetscInt level = 1; level < levels; level++) {
     Mat transfer[2];

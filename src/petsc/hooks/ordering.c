@@ -1,6 +1,10 @@
-/* MatGetOrdering() knows a parallel AIJ matrix by its exact name, and for any other returns local numbers, which are
-   no permutation. So the registered orderings are wrapped, and send our parallel matrices back in as their parent. */
-#include "petsc/mat/mat_impl.h"
+/* Replaces the registered orderings, to send a parallel matrix of ours back into MatGetOrdering() as its parent.
+
+   That function knows MPIAIJ by its exact name, up to PETSc 3.25. Without this hook it would return local numbers for
+   our matrices, which are no permutation. */
+#include "petsc/hooks/mat_hooks.h"
+#include "petsc/hooks/wrap_mat.h"
+#include "petsc/mat/parent.h"
 
 static PetscFunctionList originals;
 
@@ -8,12 +12,9 @@ static PetscErrorCode GetOrdering(Mat A, MatOrderingType type, IS *rows, IS *col
 {
   PetscErrorCode (*original)(Mat, MatOrderingType, IS *, IS *);
   PetscFunctionBegin;
-  if (HmMatIsOurs(A) && HmMatIsParallel(A)) {
-    char *const name = HmMatPoseAsParent(A);
-    const PetscErrorCode error = MatGetOrdering(A, type, rows, columns);
-    ((PetscObject)A)->type_name = name;
-    PetscFunctionReturn(error);
-  }
+  if (HmMatIsOurs(A) && HmMatIsParallel(A) && !HmMatIsPosing(A))
+    PetscFunctionReturn(HM_POSING(A, MatGetOrdering(A, type, rows, columns)));
+
   PetscCall(PetscFunctionListFind(originals, type, &original));
   PetscCall(original(A, type, rows, columns));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -23,14 +24,8 @@ static PetscErrorCode Finalize(void) { return PetscFunctionListDestroy(&original
 
 PetscErrorCode HmOrderingRegister(void)
 {
-  const char **names;
-  int count;
   PetscFunctionBegin;
-  PetscCall(PetscFunctionListDuplicate(MatOrderingList, &originals));
   PetscCall(PetscRegisterFinalize(Finalize));
-  PetscCall(PetscFunctionListGet(originals, &names, &count));
-  for (int i = 0; i < count; i++)
-    if (names[i]) PetscCall(MatOrderingRegister(names[i], GetOrdering));
-  PetscCall(PetscFree(names));
+  PetscCall(HmWrapAll(&MatOrderingList, (void (*)(void))GetOrdering, &originals));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,4 +1,6 @@
-/* Point-block Jacobi: PETSc inverts the blocks on the host, and they are applied on the device. */
+/* Replaces the application of point-block Jacobi: PETSc inverts the blocks on the host, and the device applies them.
+
+   PETSc chooses its device code for this at compile time. Without this hook both vectors would go through the host. */
 #include "petsc/hooks/wrap_pc.h"
 #include "vector/vector.h"
 
@@ -22,6 +24,7 @@ static PetscErrorCode ApplyEither(PC pc, PetscBool transposed, Vec x, Vec y)
   PetscFunctionBegin;
   PetscCall(HmAttached((PetscObject)pc, INVERSES, &inverses));
   if (!inverses->blocks || !HmVecOnDevice(x)) PetscFunctionReturn(inverses->on_host[transposed](pc, x, y));
+
   PetscCall(HmVecAcquire(&operands, x, HM_READ, &in));
   PetscCall(HmVecAcquire(&operands, y, HM_WRITE, &out));
   PetscCall(HmVecReleaseAfterKernel(
@@ -35,6 +38,14 @@ static PetscErrorCode ApplyEither(PC pc, PetscBool transposed, Vec x, Vec y)
 static PetscErrorCode Apply(PC pc, Vec x, Vec y) { return ApplyEither(pc, PETSC_FALSE, x, y); }
 static PetscErrorCode ApplyTranspose(PC pc, Vec x, Vec y) { return ApplyEither(pc, PETSC_TRUE, x, y); }
 
+static PetscErrorCode Upload(const PetscScalar host[], PetscInt rows, Inverses *inverses)
+{
+  PetscFunctionBegin;
+  PetscCall(HmUseDevice());
+  HmCallLogged(HM_Upload, HM_CLONE(host, (size_t)rows * (size_t)inverses->size, &inverses->blocks));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode SetUp(PC pc)
 {
   const PetscScalar *host;
@@ -46,14 +57,16 @@ static PetscErrorCode SetUp(PC pc)
     pc->ops->applytranspose = inverses->on_host[1];
   }
   PetscCall(PetscObjectCompose((PetscObject)pc, INVERSES, NULL));
+
   PetscCall(parent.setup(pc));
   if (!HmMatIsOurs(pc->pmat)) PetscFunctionReturn(PETSC_SUCCESS);
+
   PetscCall(PetscNew(&inverses));
   PetscCall(HmAttach((PetscObject)pc, INVERSES, inverses, DestroyInverses));
   PetscCall(MatInvertBlockDiagonal(pc->pmat, &host)); /* the matrix has kept them from the call in PETSc's set-up */
   PetscCall(MatGetBlockSize(pc->pmat, &inverses->size));
-  PetscCall(HmUseDevice());
-  HmCallLogged(HM_Upload, HM_CLONE(host, (size_t)pc->pmat->rmap->n * (size_t)inverses->size, &inverses->blocks));
+  PetscCall(HmShareError(PetscObjectComm((PetscObject)pc), Upload(host, pc->pmat->rmap->n, inverses)));
+
   inverses->on_host[0] = pc->ops->apply;
   inverses->on_host[1] = pc->ops->applytranspose;
   pc->ops->apply = Apply;

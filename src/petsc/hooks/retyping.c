@@ -1,218 +1,106 @@
-/* -mat_type reaches every matrix that is given to MatSetFromOptions(), and PETSc changes a type by destroying the
-   contents, unless they are an assembled AIJ. That would lose the preallocation from MatCreateAIJ(), and the operator
-   that -snes_mf makes. So when the option names one of our types, these two put their contents aside instead, and our
-   constructor takes them back: the first as ours, the second as it was. */
-#include "petsc/mat/mat_impl.h"
+/* Replaces the constructors and destructors of seqaij and mpiaij, to carry their contents through a change of type.
 
-#define SHELF "HipmatShelf"
+   PETSc changes a type by destroying the contents, unless the new name extends that of an assembled matrix, and tells
+   the new type nothing. Without this hook, -mat_type with one of our types would lose the preallocation from
+   MatCreateAIJ() and any entries set so far, and MatSetType(A, MATAIJ), which does nothing to an AIJ matrix, would
+   empty one of ours. If the new type is not AIJ, what was set aside stays until the matrix is destroyed. */
+#include "petsc/compat/aij.h"
+#include "petsc/hooks/mat_contents.h"
+#include "petsc/hooks/mat_hooks.h"
+#include "petsc/hooks/wrap_mat.h"
+#include "petsc/mat/adopt.h"
+#include "petsc/mat/parent.h"
 
-typedef struct {
-  MatType name;
-  PetscErrorCode (*create)(Mat), (*destroy)(Mat);
-} Kept;
-
-enum { SEQUENTIAL, PARALLEL, MATRIX_FREE };
-static Kept kept[] = {{MATSEQAIJ, NULL, NULL}, {MATMPIAIJ, NULL, NULL}, {MATMFFD, NULL, NULL}};
+/* Sequential and parallel. A matrix that fills a hash table has a destructor of its own. */
 static struct {
-  PetscObjectId id;
-  PetscObjectState state;
-} last_shelved;
+  HmMatMethod create, set_up, destroy, destroy_hashing;
+} parents[2];
 
-static const char *const converters[] = {"MatConvert_mffd_sell_C", "MatConvert_mffd_" HM_SEQ_SELL "_C",
-                                         "MatConvert_mffd_" HM_MPI_SELL "_C"};
-
-static PetscBool IsOurs(const char *type)
+static PetscErrorCode KeepIfWanted(Mat A, HmMatMethod destructor, PetscBool *kept)
 {
-  return strstr(type, "sellhip") || (!HM_NATIVE_HIP && strstr(type, "aijhipsparse")) ? PETSC_TRUE : PETSC_FALSE;
-}
-
-static PetscErrorCode OptionNamesOurs(Mat A, PetscBool *ours)
-{
-  char type[64] = "";
   PetscFunctionBegin;
-  PetscCall(
-      PetscOptionsGetString(((PetscObject)A)->options, ((PetscObject)A)->prefix, "-mat_type", type, sizeof type, NULL));
-  *ours = IsOurs(type);
+  *kept = PETSC_FALSE;
+  if (!HmMatIsBeingRetyped(A) || A->factortype) PetscFunctionReturn(PETSC_SUCCESS);
+
+  /* Our own destructor ends in the parent's. Another that does so has torn down its part already. */
+  if (HmMatIsOurs(A)) *kept = A->ops->destroy == destructor ? PETSC_TRUE : PETSC_FALSE;
+  else if (HmMatIsPlain(A) && !A->assembled && A->ops->destroy == destructor) PetscCall(HmMatOptionNamesOurs(A, kept));
+  if (!*kept) PetscFunctionReturn(PETSC_SUCCESS);
+
+  if (HmMatIsOurs(A)) PetscCall(HmMatDisown(A));
+  PetscCall(HmMatSetContentsAside(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* For a matrix that has no prefix yet. A DM's option does not reach other matrices. */
-static PetscErrorCode OptionWithAnyPrefixNamesOurs(PetscBool *ours)
+static PetscErrorCode Destroy(Mat A, PetscBool parallel, HmMatMethod self)
 {
-  const char *name = "";
-  char *all, *rest;
+  PetscBool kept;
   PetscFunctionBegin;
-  *ours = PETSC_FALSE;
-  PetscCall(PetscOptionsGetAll(NULL, &all));
-  for (const char *word = strtok_r(all, " ", &rest); word; name = word, word = strtok_r(NULL, " ", &rest))
-    if (strstr(name, "mat_type") && !strstr(name, "dm_mat_type") && IsOurs(word)) *ours = PETSC_TRUE;
-  PetscCall(PetscFree(all));
+  PetscCall(KeepIfWanted(A, self, &kept));
+  PetscCall(parents[parallel].destroy(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-#define SWAP(field)                                                                                                    \
-  do {                                                                                                                 \
-    const __typeof__(A->field) mine = A->field;                                                                        \
-    A->field = B->field;                                                                                               \
-    B->field = mine;                                                                                                   \
-  } while (0)
+static PetscErrorCode DestroySequential(Mat A) { return Destroy(A, PETSC_FALSE, DestroySequential); }
+static PetscErrorCode DestroyParallel(Mat A) { return Destroy(A, PETSC_TRUE, DestroyParallel); }
 
-static void SwapContents(Mat A, Mat B)
+static PetscErrorCode DestroyHashing(Mat A, PetscBool parallel, HmMatMethod self)
 {
-  SWAP(data);
-  SWAP(ops[0]);
-  SWAP(stash);
-  SWAP(preallocated);
-  SWAP(assembled);
-  SWAP(was_assembled);
-  SWAP(nullsp);
-  SWAP(nearnullsp);
-}
-
-/* What is composed with the object belongs to the contents too, such as a shell's context. */
-static PetscErrorCode CopyComposed(Mat from, Mat to)
-{
+  PetscBool kept;
   PetscFunctionBegin;
-  PetscCall(PetscFunctionListDuplicate(((PetscObject)from)->qlist, &((PetscObject)to)->qlist));
-  PetscCall(PetscObjectListDuplicate(((PetscObject)from)->olist, &((PetscObject)to)->olist));
+  PetscCall(KeepIfWanted(A, self, &kept));
+  PetscCall((kept ? parents[parallel].destroy : parents[parallel].destroy_hashing)(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The shelf is a new matrix of the same type. A gets its empty contents, for PETSc to destroy. */
-static PetscErrorCode Shelve(Mat A, const Kept *type)
+static PetscErrorCode DestroyHashingSequential(Mat A)
 {
-  PetscObjectList of_the_empty = NULL;
-  Mat shelf;
+  return DestroyHashing(A, PETSC_FALSE, DestroyHashingSequential);
+}
+static PetscErrorCode DestroyHashingParallel(Mat A) { return DestroyHashing(A, PETSC_TRUE, DestroyHashingParallel); }
+
+static PetscErrorCode SetUp(Mat A)
+{
+  const PetscBool parallel = HmMatIsParallel(A);
   PetscFunctionBegin;
-  PetscCall(PetscObjectCompose((PetscObject)A, SHELF, NULL));
-  PetscCall(MatCreate(PetscObjectComm((PetscObject)A), &shelf));
-  PetscCall(MatSetSizes(shelf, A->rmap->n, A->cmap->n, A->rmap->N, A->cmap->N));
-  PetscCall(MatSetType(shelf, type->name));
-  SwapContents(A, shelf);
-  shelf->ops->destroy = type->destroy;
-  PetscCall(PetscObjectListDuplicate(((PetscObject)shelf)->olist, &of_the_empty));
-  PetscCall(CopyComposed(A, shelf));
-  PetscCall(PetscObjectListDuplicate(of_the_empty, &((PetscObject)A)->olist));
-  PetscCall(PetscObjectListDestroy(&of_the_empty));
-  PetscCall(PetscObjectCompose((PetscObject)A, SHELF, (PetscObject)shelf));
-  PetscCall(MatDestroy(&shelf));
-  last_shelved.id = ((PetscObject)A)->id;
-  last_shelved.state = ((PetscObject)A)->state;
+  PetscCall(parents[parallel].set_up(A));
+  if (!HmMatIsHashing(A)) PetscFunctionReturn(PETSC_SUCCESS);
+
+  parents[parallel].destroy_hashing = A->ops->destroy;
+  A->ops->destroy = parallel ? DestroyHashingParallel : DestroyHashingSequential;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A matrix that assembles by hashing has no preallocation, and comes here by way of a destructor of its own. */
-static PetscErrorCode Destroy(Mat A, int kind, PetscErrorCode (*self)(Mat))
+static PetscErrorCode Create(Mat A, PetscBool parallel)
 {
-  const char *name = ((PetscObject)A)->type_name;
-  PetscBool keep = PETSC_FALSE;
+  const MatType type = HmMatParentType(parallel);
+  PetscBool recovered, ours_wanted = HmMatIsOurs(A);
   PetscFunctionBegin;
-  if (((PetscObject)A)->refct > 0 && name && !strcmp(name, kept[kind].name) && A->ops->destroy == self &&
-      A->preallocated && !A->factortype && (kind == MATRIX_FREE || !A->assembled))
-    PetscCall(OptionNamesOurs(A, &keep));
-  if (keep) PetscCall(Shelve(A, kept + kind));
-  PetscCall(kept[kind].destroy(A));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+  PetscCall(HmMatRecoverContents(A, type, &recovered));
+  if (recovered) PetscFunctionReturn(PETSC_SUCCESS);
 
-static PetscErrorCode DestroySequential(Mat A) { return Destroy(A, SEQUENTIAL, DestroySequential); }
-static PetscErrorCode DestroyParallel(Mat A) { return Destroy(A, PARALLEL, DestroyParallel); }
-static PetscErrorCode DestroyMatrixFree(Mat A) { return Destroy(A, MATRIX_FREE, DestroyMatrixFree); }
-
-PetscErrorCode HmMatUnshelve(Mat A, MatType parent, PetscBool *recovered)
-{
-  Mat shelf;
-  PetscFunctionBegin;
-  *recovered = PETSC_FALSE;
-  PetscCall(PetscObjectQuery((PetscObject)A, SHELF, (PetscObject *)&shelf));
-  if (!shelf) PetscFunctionReturn(PETSC_SUCCESS);
-  const MatType name = ((PetscObject)shelf)->type_name;
-  /* MatSetType() raises the state once, so with more the matrix has been something else in between. */
-  if (last_shelved.id == ((PetscObject)A)->id && ((PetscObject)A)->state <= last_shelved.state + 1 &&
-      (!strcmp(name, parent) || !strcmp(name, MATMFFD))) {
-    SwapContents(A, shelf);
-    PetscCall(CopyComposed(shelf, A));
-    PetscCall(PetscObjectChangeTypeName((PetscObject)A, name));
-    if (!strcmp(name, MATMFFD)) A->ops->destroy = DestroyMatrixFree;
-    *recovered = PETSC_TRUE;
+  PetscCall(parents[parallel].create(A));
+  if (!strcmp(((PetscObject)A)->type_name, type)) {
+    parents[parallel].destroy = A->ops->destroy;
+    parents[parallel].set_up = A->ops->setup;
+    A->ops->destroy = parallel ? DestroyParallel : DestroySequential;
+    A->ops->setup = SetUp;
+    PetscFunctionReturn(PETSC_SUCCESS);
   }
-  PetscCall(PetscObjectCompose((PetscObject)A, SHELF, NULL));
+
+  /* -mat_seqaij_type has made a subclass of it, whose destructor would lose the contents. */
+  if (!ours_wanted) PetscCall(HmAnyMatOptionNamesOurs(&ours_wanted));
+  if (ours_wanted && HmMatIsPlain(A)) PetscCall(HmMatDropSubclass(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Newer versions convert in place, not destroy, when the type's name begins with "sell". */
-static PetscErrorCode Convert(Mat A, MatType type, MatReuse reuse, Mat *B)
-{
-  PetscBool by_option = PETSC_FALSE;
-  PetscFunctionBegin;
-  if (reuse == MAT_INPLACE_MATRIX) PetscCall(OptionNamesOurs(A, &by_option));
-  if (!by_option) PetscCall(A->ops->convert(A, type, reuse, B));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode Create(Mat A, int kind, PetscErrorCode (*destroy)(Mat))
-{
-  PetscFunctionBegin;
-  PetscCall(kept[kind].create(A));
-  kept[kind].destroy = A->ops->destroy;
-  A->ops->destroy = destroy;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode CreateSequential(Mat A) { return Create(A, SEQUENTIAL, DestroySequential); }
-
-/* MPIAIJ does not tell whether this option is set, and our COO assembly must know once the matrix is ours. */
-#define IGNORES_REMOTE "HipmatIgnoresRemote_C"
-static PetscErrorCode (*parallel_set_option)(Mat, MatOption, PetscBool);
-
-static PetscErrorCode SetOption(Mat A, MatOption option, PetscBool value)
-{
-  PetscFunctionBegin;
-  PetscCall(parallel_set_option(A, option, value));
-  if (option == MAT_IGNORE_OFF_PROC_ENTRIES)
-    PetscCall(PetscObjectComposeFunction((PetscObject)A, IGNORES_REMOTE, (value ? SetOption : NULL)));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode HmMatIgnoresRemote(Mat A, PetscBool *ignores)
-{
-  PetscErrorCode (*mark)(Mat, MatOption, PetscBool);
-  PetscFunctionBegin;
-  PetscCall(PetscObjectQueryFunction((PetscObject)A, IGNORES_REMOTE, &mark));
-  *ignores = mark ? PETSC_TRUE : PETSC_FALSE;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode CreateParallel(Mat A)
-{
-  PetscFunctionBegin;
-  PetscCall(Create(A, PARALLEL, DestroyParallel));
-  parallel_set_option = A->ops->setoption;
-  A->ops->setoption = SetOption;
-  PetscCall(SetOption(A, MAT_IGNORE_OFF_PROC_ENTRIES, PETSC_FALSE));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* PETSc knows a shell matrix by its destructor, so that is replaced only where the option would strike. */
-static PetscErrorCode CreateMatrixFree(Mat A)
-{
-  PetscBool threatened = PETSC_FALSE;
-  PetscFunctionBegin;
-  PetscCall(OptionWithAnyPrefixNamesOurs(&threatened));
-  if (!threatened) PetscFunctionReturn(kept[MATRIX_FREE].create(A));
-  PetscCall(Create(A, MATRIX_FREE, DestroyMatrixFree));
-  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(converters); i++)
-    PetscCall(PetscObjectComposeFunction((PetscObject)A, converters[i], Convert));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+static PetscErrorCode CreateSequential(Mat A) { return Create(A, PETSC_FALSE); }
+static PetscErrorCode CreateParallel(Mat A) { return Create(A, PETSC_TRUE); }
 
 PetscErrorCode HmRetypingRegister(void)
 {
-  PetscErrorCode (*const ours[])(Mat) = {CreateSequential, CreateParallel, CreateMatrixFree};
   PetscFunctionBegin;
-  for (int kind = SEQUENTIAL; kind <= MATRIX_FREE; kind++) {
-    PetscCall(PetscFunctionListFind(MatList, kept[kind].name, &kept[kind].create));
-    PetscCall(MatRegister(kept[kind].name, ours[kind]));
-  }
+  PetscCall(HmWrapMat(MATSEQAIJ, CreateSequential, &parents[0].create));
+  PetscCall(HmWrapMat(MATMPIAIJ, CreateParallel, &parents[1].create));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

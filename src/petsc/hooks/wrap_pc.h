@@ -2,7 +2,8 @@
    they behave as before unless the operator is one of our matrices. */
 #pragma once
 
-#include "petsc/mat/mat.h"
+#include "petsc/mat/names.h"
+#include "petsc/vec/vec.h"
 
 #include <petsc/private/pcimpl.h>
 #include <petscksp.h>

@@ -1,5 +1,10 @@
 #include "petsc/mat/coo.h"
 
+#include "petsc/compat/aij.h"
+#include "petsc/mat/mirror.h"
+#include "petsc/mat/parent.h"
+#include "petsc/runtime/counters.h"
+
 PetscErrorCode HmCOODestroy(void *data)
 {
   HmCOO *plan = data;
@@ -8,7 +13,7 @@ PetscErrorCode HmCOODestroy(void *data)
     HmCall(hm_scatter_plan_destroy(plan->own + b));
     HmCall(hm_scatter_plan_destroy(plan->incoming + b));
   }
-  PetscCall(HmHaloDestroy(&plan->exchange));
+  PetscCall(HmHaloDestroy(&plan->halo));
   PetscCall(PetscSFDestroy(&plan->sf));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -37,13 +42,12 @@ static PetscErrorCode PlanMessages(Mat A, const PetscInt rows[], const PetscInt 
   MPI_Comm comm = PetscObjectComm((PetscObject)A);
   PetscInt *to_rank, *from_rank, *leaf, leaves = 0;
   PetscSFNode *root;
-  HmSettings *settings;
   PetscMPIInt ranks, owner;
   PetscFunctionBegin;
-  PetscCall(HmSettingsOf(A, &settings));
   PetscCallMPI(MPI_Comm_size(comm, &ranks));
-  const PetscCount count = settings->ignores_remote ? 0 : plan->count;
+  const PetscCount count = ((const HmMPIAIJ *)A->data)->ignores_remote ? 0 : plan->count;
   for (PetscCount k = 0; k < count; k++) leaves += rows[k] >= 0 && columns[k] >= 0 && !IsLocalRow(A, rows[k]);
+
   PetscCall(PetscCalloc2(ranks, &to_rank, ranks, &from_rank));
   PetscCall(PetscMalloc1(leaves, &leaf));
   PetscCall(PetscMalloc1(leaves, &root));
@@ -53,6 +57,7 @@ static PetscErrorCode PlanMessages(Mat A, const PetscInt rows[], const PetscInt 
     leaf[l] = k;
     root[l++] = (PetscSFNode){.rank = owner, .index = to_rank[owner]++};
   }
+
   PetscCallMPI(MPI_Alltoall(to_rank, 1, MPIU_INT, from_rank, 1, MPIU_INT, comm));
   for (int r = 0; r < ranks; r++) {
     const PetscInt sent = from_rank[r];
@@ -62,11 +67,26 @@ static PetscErrorCode PlanMessages(Mat A, const PetscInt rows[], const PetscInt 
   PetscCallMPI(MPI_Alltoall(from_rank, 1, MPIU_INT, to_rank, 1, MPIU_INT, comm));
   for (PetscInt l = 0; l < leaves; l++) root[l].index += to_rank[root[l].rank];
   PetscCall(PetscFree2(to_rank, from_rank));
+
   PetscCall(PetscSFCreate(comm, &plan->sf));
   PetscCall(
       PetscSFSetGraph(plan->sf, (PetscInt)plan->received, leaves, leaf, PETSC_OWN_POINTER, root, PETSC_OWN_POINTER));
   PetscCall(HmHaloSetUpSF(plan->sf));
-  PetscCall(HmHaloCreate(plan->sf, &plan->exchange));
+  PetscCall(HmShareError(comm, HmHaloCreate(plan->sf, &plan->halo)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The parent may leave the matrix unassembled. An assembly that it would not have made must not count as one, or the
+   next would forget a symmetry that the program declared beforehand. */
+static PetscErrorCode AssembleUncounted(Mat A)
+{
+  const PetscInt assemblies = A->num_ass;
+  PetscFunctionBegin;
+  A->preallocated = PETSC_TRUE;
+  A->num_ass = 0;
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+  A->num_ass = assemblies;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -78,156 +98,153 @@ static PetscErrorCode BuildPattern(Mat A, PetscCount count, const PetscInt rows[
   PetscCall(PetscMalloc2(count, &i, count, &j));
   PetscCall(PetscArraycpy(i, rows, count));
   PetscCall(PetscArraycpy(j, columns, count));
-  PetscCall(HmMatInvalidate(A, HM_NEW_LAYOUT));
-  char *const name = HmMatPoseAsParent(A);
-  const PetscErrorCode error = HmMatParentFunctions(A)->preallocate_coo(A, count, i, j);
-  ((PetscObject)A)->type_name = name;
+
+  PetscErrorCode error = HmShareError(PetscObjectComm((PetscObject)A), HmMatInvalidate(A, HM_NEW_PATTERN));
+  if (!error) error = HM_POSING(A, HmMatParent(A)->preallocate_coo(A, count, i, j));
   PetscCall(PetscFree2(i, j));
   PetscCall(error);
-  A->preallocated = PETSC_TRUE;
-  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
-  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+
+  PetscCall(AssembleUncounted(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode PlanSums(Mat A, PetscCount count, const PetscInt rows[], const PetscInt columns[],
-                               bool every_entry, HmCOO *plan, hm_scatter_plan routes[2])
+typedef struct {
+  PetscCount count;
+  const PetscInt *row, *column;
+} Entries;
+
+/* The pattern is the one that the parent has just built, so its rows are sorted. Returns the number of edges. */
+static int32_t FindPlaces(Mat A, const HmBlocks *blocks, int b, const Entries *entries, int32_t source[],
+                          int32_t target[])
 {
-  const PetscInt *ghost_columns;
+  const hm_pattern a = HmHostPattern(blocks->block[b]);
+  int32_t edges = 0;
+
+  for (int32_t k = 0; k < entries->count; k++) {
+    const PetscInt row = entries->row[k] - A->rmap->rstart, j = entries->column[k];
+    const int owner = j >= A->cmap->rstart && j < A->cmap->rend ? HM_DIAGONAL : HM_OFF_DIAGONAL;
+    if (j < 0 || !IsLocalRow(A, entries->row[k]) || owner != b) continue;
+
+    hm_index column = j - A->cmap->rstart;
+    if (b == HM_OFF_DIAGONAL) column = hm_find_column((const hm_index *)blocks->ghost_columns, 0, a.columns, j);
+    source[edges] = k;
+    target[edges++] = (int32_t)hm_find_column(a.column, a.start[row], a.start[row + 1], column);
+  }
+  return edges;
+}
+
+static PetscErrorCode PlanSums(Mat A, const Entries *entries, bool every_entry, HmCOO *plan, hm_scatter_plan sums[2])
+{
   int32_t *source, *target;
-  Mat block[2];
+  HmBlocks blocks;
   PetscFunctionBegin;
-  PetscCall(HmMatNotice(A, block, &ghost_columns));
-  PetscCall(PetscMalloc2(count, &source, count, &target));
-  for (int b = 0; b < 2 && block[b]; b++) {
-    hm_pattern a;
-    int32_t edges = 0;
-    PetscCall(HmHostPattern(block[b], &a));
-    for (int32_t k = 0; k < count; k++) {
-      const PetscInt row = rows[k] - A->rmap->rstart, j = columns[k];
-      if (j < 0 || !IsLocalRow(A, rows[k]) || (j < A->cmap->rstart || j >= A->cmap->rend) != b) continue;
-      const hm_index column =
-          b ? hm_find_column((const hm_index *)ghost_columns, 0, a.columns, j) : j - A->cmap->rstart;
-      source[edges] = k;
-      target[edges++] = (int32_t)hm_find_column(a.column, a.start[row], a.start[row + 1], column);
-    }
-    plan->entries[b] = hm_entries(&a);
-    HmCall(hm_check_size(a.rows, a.columns, plan->entries[b]));
-    HmCall(hm_scatter_plan_create(edges, source, target, (int32_t)plan->entries[b], every_entry, routes + b));
+  PetscCall(HmMatGetBlocks(A, &blocks));
+  HmCall(hm_check_size(A->rmap->n, A->cmap->n, entries->count));
+  PetscCall(PetscMalloc2(entries->count, &source, entries->count, &target));
+
+  hm_status status = HM_OK;
+  for (int b = 0; b < blocks.count && status == HM_OK; b++) {
+    plan->entries[b] = HmHostEntries(blocks.block[b]);
+    status = hm_check_size(A->rmap->n, blocks.block[b]->cmap->n, plan->entries[b]);
+    if (status != HM_OK) break;
+
+    const int32_t edges = FindPlaces(A, &blocks, b, entries, source, target);
+    status = hm_scatter_plan_create(edges, source, target, (int32_t)plan->entries[b], every_entry, sums + b);
   }
   PetscCall(PetscFree2(source, target));
+  HmCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HmCOOCreate(Mat A, PetscCount count, const PetscInt rows[], const PetscInt columns[], HmCOO *plan)
+static PetscErrorCode PlanIncoming(Mat A, const PetscInt rows[], const PetscInt columns[], HmCOO *plan)
 {
   PetscInt *received[2];
   PetscFunctionBegin;
-  plan->count = count;
-  PetscCall(PetscLayoutSetUp(A->rmap));
-  PetscCall(PetscLayoutSetUp(A->cmap));
-  PetscCall(HmShareError(PetscObjectComm((PetscObject)A), CheckIndices(A, count, rows, columns)));
-  PetscCall(BuildPattern(A, count, rows, columns));
-  PetscCall(PlanSums(A, count, rows, columns, true, plan, plan->own));
-  if (!HmMatIsParallel(A)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PlanMessages(A, rows, columns, plan));
   PetscCall(PetscMalloc2(plan->received, received, plan->received, received + 1));
   for (int side = 0; side < 2; side++) {
     PetscCall(PetscSFReduceBegin(plan->sf, MPIU_INT, side ? columns : rows, received[side], MPI_REPLACE));
     PetscCall(PetscSFReduceEnd(plan->sf, MPIU_INT, side ? columns : rows, received[side], MPI_REPLACE));
   }
-  PetscCall(PlanSums(A, plan->received, received[0], received[1], false, plan, plan->incoming));
+
+  const Entries entries = {plan->received, received[0], received[1]};
+  const PetscErrorCode error = PlanSums(A, &entries, false, plan, plan->incoming);
   PetscCall(PetscFree2(received[0], received[1]));
+  PetscFunctionReturn(error);
+}
+
+PetscErrorCode HmCOOCreate(Mat A, PetscCount count, const PetscInt rows[], const PetscInt columns[], HmCOO *plan)
+{
+  MPI_Comm comm = PetscObjectComm((PetscObject)A);
+  PetscFunctionBegin;
+  plan->count = count;
+  PetscCall(PetscLayoutSetUp(A->rmap));
+  PetscCall(PetscLayoutSetUp(A->cmap));
+  PetscCall(HmShareError(comm, CheckIndices(A, count, rows, columns)));
+
+  PetscCall(BuildPattern(A, count, rows, columns));
+  PetscCall(HmShareError(comm, PlanSums(A, &(Entries){count, rows, columns}, true, plan, plan->own)));
+  if (!HmMatIsParallel(A)) PetscFunctionReturn(PETSC_SUCCESS);
+
+  PetscCall(PlanMessages(A, rows, columns, plan));
+  PetscCall(HmShareError(comm, PlanIncoming(A, rows, columns, plan)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SumOwn(Mat block, PetscInt entries, hm_scatter_plan *route, const PetscScalar values[],
-                             InsertMode mode, HmScratch *scratch, PetscScalar **sums)
+PetscBool HmCOOFits(Mat A, const HmCOO *plan)
 {
-  hm_pattern a;
+  HmBlocks blocks;
+  if (HmMatGetBlocks(A, &blocks)) return PETSC_FALSE;
+
+  for (int b = 0; b < blocks.count; b++)
+    if (HmHostEntries(blocks.block[b]) != plan->entries[b]) return PETSC_FALSE;
+  return PETSC_TRUE;
+}
+
+static PetscErrorCode SumOwn(Mat A, HmCOO *plan, const PetscScalar values[], InsertMode mode, PetscScalar *sums[2])
+{
+  HmBlocks blocks;
   PetscFunctionBegin;
-  PetscCall(HmHostPattern(block, &a));
-  PetscCheck(hm_entries(&a) == entries, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
+  PetscCall(HmMatDetectChanges(A, &blocks));
+  PetscCheck(HmCOOFits(A, plan), PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
              "The pattern has changed since MatSetPreallocationCOO(); call that again");
-  PetscCall(HmValues(block, mode == INSERT_VALUES ? HM_WRITE : HM_READ_WRITE, scratch, sums));
-  HmCall(hm_scatter_on_device(route, mode == INSERT_VALUES ? HM_SUM_OVER : HM_ADD, values, *sums));
+
+  for (int b = 0; b < blocks.count; b++) {
+    PetscCall(HmMatBeginWrite(blocks.block[b], mode == INSERT_VALUES ? HM_WRITE : HM_READ_WRITE, sums + b));
+    HmCall(hm_scatter_on_device(plan->own + b, mode == INSERT_VALUES ? HM_SUM_OVER : HM_ADD, values, sums[b]));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SumParallel(Mat A, HmCOO *plan, const PetscScalar values[], InsertMode mode, PetscErrorCode error)
+{
+  PetscScalar *received = NULL, *sums[2] = {NULL, NULL};
+  HM_ARENA(arena);
+  if (!error) error = HmError(HM_TEMPORARY(&arena, plan->received, &received));
+
+  const HmMove move = {HM_TO_ROOTS, HM_REPLACE, values, received, PETSC_TRUE, PETSC_TRUE, 0};
+  error = HmHaloBegin(plan->halo, &move, error);
+  if (!error) error = SumOwn(A, plan, values, mode, sums);
+  error = HmHaloEnd(plan->halo, &move, error);
+
+  for (int b = 0; b < 2 && !error; b++)
+    error = HmError(hm_scatter_on_device(plan->incoming + b, HM_ADD, received, sums[b]));
+  return error;
 }
 
 PetscErrorCode HmCOOSetValues(Mat A, HmCOO *plan, const PetscScalar values[], InsertMode mode, PetscErrorCode error)
 {
-  HmMove move = {HM_TO_ROOTS, HM_REPLACE, values, NULL, PETSC_TRUE, PETSC_TRUE, 0};
-  HmScratch scratch = {.count = 0};
-  PetscScalar *sums[2] = {NULL, NULL};
-  Mat block[2];
+  MPI_Comm comm = PetscObjectComm((PetscObject)A);
+  PetscScalar *sums[2];
+  HmBlocks blocks;
   PetscFunctionBegin;
-  PetscCall(HmMatNotice(A, block, NULL));
-  const int blocks = block[HM_OFF_DIAGONAL] ? 2 : 1;
-  if (!error && plan->sf) error = HmError(HmScratchNew(&scratch, plan->received, (PetscScalar **)&move.to));
-  if (plan->sf) error = HmHaloBegin(plan->exchange, &move, error);
-  for (int b = 0; b < blocks && !error; b++)
-    error = SumOwn(block[b], plan->entries[b], plan->own + b, values, mode, &scratch, sums + b);
-  if (plan->sf) {
-    error = HmHaloEnd(plan->exchange, &move, error);
-    for (int b = 0; b < blocks && !error; b++)
-      error = HmError(hm_scatter_on_device(plan->incoming + b, HM_ADD, move.to, sums[b]));
-    error = HmShareError(PetscObjectComm((PetscObject)A), error); /* no host changes unless every rank has its sums */
-  }
-  for (int b = 0; b < blocks && !error; b++) error = HmValuesWritten(block[b], sums[b]);
-  if (plan->sf) error = HmShareError(PetscObjectComm((PetscObject)A), error);
-  PetscCall(HmScratchFree(&scratch, error));
-  for (int b = 0; b < blocks; b++) ((HmMatState *)block[b]->spptr)->mirror.survives_assembly = PETSC_TRUE;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+  PetscCall(HmMatGetBlocks(A, &blocks));
 
-PetscErrorCode HmMatSetPreallocationCOO(Mat A, PetscCount count, PetscInt rows[], PetscInt columns[])
-{
-  HmCOO *plan;
-  PetscFunctionBegin;
-  PetscCall(PetscNew(&plan));
-  const PetscErrorCode error = HmCOOCreate(A, count, rows, columns, plan);
-  if (!error) PetscFunctionReturn(HmAttach((PetscObject)A, HM_COO_PLAN, plan, HmCOODestroy));
-  PetscCall(HmCOODestroy(plan));
-  PetscCall(PetscFree(plan));
-  PetscFunctionReturn(error);
-}
+  /* No host changes unless every rank has its sums. */
+  if (plan->sf) error = HmShareError(comm, SumParallel(A, plan, values, mode, error));
+  else if (!error) error = SumOwn(A, plan, values, mode, sums);
 
-/* As for PETSc's GPU types, NULL stands for zeros. */
-static PetscErrorCode ToDevice(PetscCount count, const PetscScalar values[], HmScratch *scratch,
-                               const PetscScalar **device)
-{
-  PetscScalar *copy;
-  PetscFunctionBegin;
-  PetscCall(HmUseDevice());
-  *device = values;
-  if (values && hm_is_device_pointer(values)) PetscFunctionReturn(PETSC_SUCCESS);
-  HmCall(HmScratchNew(scratch, count, &copy));
-  HmCallLogged(HM_Upload, values ? hm_upload(copy, values, (size_t)count * sizeof *copy)
-                                 : hm_set_bytes(copy, 0, (size_t)count * sizeof *copy));
-  *device = copy;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode HmMatSetValuesCOO(Mat A, const PetscScalar values[], InsertMode mode)
-{
-  HmScratch scratch = {.count = 0};
-  const PetscScalar *device = NULL;
-  HmCOO *plan;
-  PetscFunctionBegin;
-  PetscCall(HmAttached((PetscObject)A, HM_COO_PLAN, &plan));
-  if (!plan) { /* the matrix got its pattern before it became ours, if at all */
-    const HmMatState *state = A->spptr;
-    PetscObject parents_plan; /* which a duplicate shares, in the versions that keep it there */
-    PetscCall(PetscObjectQuery((PetscObject)A, "__PETSc_MatCOOStruct_Host", &parents_plan));
-    PetscCheck(parents_plan || (state && state->adopted_late), PetscObjectComm((PetscObject)A),
-               PETSC_ERR_ARG_WRONGSTATE, "Call MatSetPreallocationCOO() before MatSetValuesCOO()");
-    PetscCheck(!values || !hm_device() || !hm_is_device_pointer(values), PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
-               "For values on the device, call MatSetPreallocationCOO() after setting the matrix type");
-    HmFallback("MatSetValuesCOO", 0, "call MatSetPreallocationCOO() after setting the matrix type");
-    PetscFunctionReturn(HmMatParentFunctions(A)->set_values_coo(A, values, mode));
-  }
-  const PetscErrorCode error = ToDevice(plan->count, values, &scratch, &device);
-  PetscCall(HmScratchFree(&scratch, HmCOOSetValues(A, plan, device, mode, error)));
-  HmCount(HM_COUNT_COO);
+  for (int b = 0; b < blocks.count; b++) error = HmMatEndWrite(blocks.block[b], error);
+  PetscCall(plan->sf ? HmShareError(comm, error) : error);
+  PetscCall(HmMatSurviveAssembly(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -2,6 +2,9 @@
    reciprocal diagonal. It keeps a Cholesky factor U^T D U as the rows of -U, each ending in 1 / D. */
 #include "petsc/mat/factor_import.h"
 
+#include "petsc/mat/host_csr.h"
+#include "petsc/runtime/runtime.h"
+
 static PetscBool IsCholesky(Mat factor)
 {
   return factor->factortype == MAT_FACTOR_CHOLESKY || factor->factortype == MAT_FACTOR_ICC ? PETSC_TRUE : PETSC_FALSE;
@@ -22,6 +25,7 @@ static hm_status ImportLU(const hm_pattern *f, hm_derived_pattern *pattern)
   upper_end[f->rows] = end;
   for (hm_index i = f->rows - 1; i >= 0; upper_end[i--] = ++end)
     while (f->column[end] != i) end++;
+
   const hm_status status = hm_derived_create(f->rows, f->rows, end, pattern);
   for (hm_index i = 0; status == HM_OK && i < f->rows; pattern->start[++i] = place) {
     Put(pattern, &place, f, f->start[i], f->start[i + 1]);
@@ -42,6 +46,7 @@ static hm_status ImportCholesky(const hm_pattern *f, hm_derived_pattern *pattern
     upper.source[place++] = (int32_t)f->start[i + 1] - 1;
     Put(&upper, &place, f, f->start[i], f->start[i + 1] - 1);
   }
+
   const hm_status status = hm_mirror_upper(&upper.pattern, pattern);
   for (hm_index p = 0; status == HM_OK && p < hm_entries(&pattern->pattern); p++)
     pattern->source[p] = upper.source[pattern->source[p]];
@@ -49,33 +54,48 @@ static hm_status ImportCholesky(const hm_pattern *f, hm_derived_pattern *pattern
   return status;
 }
 
-PetscErrorCode HmImportFactorPattern(Mat factor, hm_derived_pattern *pattern)
+static hm_status Analyse(void *context, const hm_index *rows, const hm_index *columns)
 {
-  hm_pattern stored;
-  PetscFunctionBegin;
-  if (!factor->ops->getrowij) { /* PETSc takes these from a factor with inodes, whose arrays are as any other's */
-    factor->ops->getrowij = HmMatParent(factor)->getrowij;
-    factor->ops->restorerowij = HmMatParent(factor)->restorerowij;
-  }
-  PetscCall(HmHostPattern(factor, &stored));
-  HmCall(IsCholesky(factor) ? ImportCholesky(&stored, pattern) : ImportLU(&stored, pattern));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  HmImported *imported = context;
+  return hm_factors_create(&imported->pattern.pattern, rows, columns, &imported->factors);
 }
 
-PetscErrorCode HmImportFactorValues(Mat factor, const hm_derived_pattern *pattern, PetscScalar values[])
+static void ImportValues(Mat factor, const PetscScalar stored[], const hm_derived_pattern *pattern,
+                         PetscScalar values[])
 {
   const hm_pattern *a = &pattern->pattern;
-  const PetscBool cholesky = IsCholesky(factor);
-  PetscScalar *stored;
-  PetscFunctionBegin;
-  PetscCall(cholesky ? MatSeqSBAIJGetArray(factor, &stored) : MatSeqAIJGetArray(factor, &stored));
   for (hm_index p = 0; p < hm_entries(a); p++) values[p] = stored[pattern->source[p]];
-  PetscCall(cholesky ? MatSeqSBAIJRestoreArray(factor, &stored) : MatSeqAIJRestoreArray(factor, &stored));
-  for (hm_index i = 0; cholesky && i < a->rows; i++) {
+  if (!IsCholesky(factor)) return;
+
+  for (hm_index i = 0; i < a->rows; i++) {
     hm_index p = a->start[i];
     for (; a->column[p] < i; p++) values[p] = -values[p];
     const PetscScalar diagonal = 1 / values[p];
     while (++p < a->start[i + 1]) values[p] *= -diagonal;
   }
+}
+
+PetscErrorCode HmImportFactor(Mat factor, const HmOrdering *ordering, HmImported *imported)
+{
+  const hm_pattern stored = HmHostPattern(factor);
+  const PetscScalar *stored_values;
+  PetscScalar *values;
+  PetscFunctionBegin;
+  if (!imported->pattern.start) HmCall((IsCholesky(factor) ? ImportCholesky : ImportLU)(&stored, &imported->pattern));
+  if (!imported->factors) PetscCall(HmAnalyseInOrder(ordering, Analyse, imported));
+  PetscCheck(imported->factors, PETSC_COMM_SELF, PETSC_ERR_PLIB, "hipmat: PETSc's factor lacks a diagonal entry");
+
+  PetscCall(HmHostValues(factor, &stored_values));
+  PetscCall(PetscMalloc1(hm_factors_entries(imported->factors), &values));
+  ImportValues(factor, stored_values, &imported->pattern, values);
+  const hm_status status = hm_factors_upload(imported->factors, values);
+  PetscCall(PetscFree(values));
+  HmCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+hm_status HmImportedDestroy(HmImported *imported)
+{
+  hm_derived_free(&imported->pattern);
+  return hm_factors_destroy(&imported->factors);
 }

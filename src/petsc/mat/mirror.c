@@ -1,243 +1,327 @@
-/* Keeping the device's copy of a matrix in step with the host's. */
-#include "petsc/mat/mat_impl.h"
+#include "petsc/mat/mirror.h"
 
-hm_status HmMirrorDestroy(HmMirror *mirror)
-{
-  mirror->current = mirror->transposed_current = PETSC_FALSE;
-  HM_TRY(hm_storage_destroy(&mirror->plain));
-  HM_TRY(hm_storage_destroy(&mirror->transposed));
-  return HM_RELEASE_ALL(&mirror->transposed_source, &mirror->bare_values);
-}
+#include "host/workers.h"
+#include "petsc/mat/adopt.h"
+#include "petsc/mat/check.h"
+#include "petsc/mat/device_matrix.h"
+#include "petsc/mat/settings.h"
+#include "petsc/runtime/counters.h"
 
-PetscErrorCode HmMatInvalidate(Mat A, HmChange change)
+static PetscErrorCode DetectNewPattern(Mat block, HmMatState *state)
 {
-  HmMatState *state = A->spptr;
-  Mat block[2] = {NULL, NULL};
+  const hm_pattern now = HmHostPattern(block), *known = &state->pattern;
   PetscFunctionBegin;
-  if (HmMatIsParallel(A)) PetscCall(MatMPIAIJGetSeqAIJ(A, block, block + 1, NULL));
-  for (int b = 0; b < 2; b++)
-    if (block[b] && HmMatIsOurs(block[b])) PetscCall(HmMatInvalidate(block[b], change));
-  if (state) state->mirror.current = PETSC_FALSE;
-  if (state && change == HM_NEW_LAYOUT) HmCall(HmMirrorDestroy(&state->mirror));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+  if (state->nonzerostate == block->nonzerostate && state->entries == HmHostEntries(block) &&
+      known->start == now.start && known->column == now.column && known->columns == now.columns)
+    PetscFunctionReturn(PETSC_SUCCESS);
 
-PetscErrorCode HmMatSettle(Mat A, int raises)
-{
-  HmMatState *state;
-  PetscFunctionBegin;
-  PetscCall(HmMatStateOf(A, &state));
-  state->seen = ((PetscObject)A)->state;
-  state->slack = raises;
+  PetscCall(HmMatInvalidate(block, HM_NEW_PATTERN));
+  state->nonzerostate = block->nonzerostate;
+  state->entries = HmHostEntries(block);
+  state->pattern = now;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* MPIAIJ writes into its blocks' arrays without telling them, so a change of the outer state counts for both. */
-PetscErrorCode HmMatNotice(Mat A, Mat block[2], const PetscInt **ghost_columns)
+PetscErrorCode HmMatDetectChanges(Mat A, HmBlocks *blocks)
 {
-  const PetscBool parallel = HmMatIsParallel(A);
-  Mat found[2] = {A, NULL};
   HmMatState *state;
   PetscFunctionBegin;
-  if (ghost_columns) *ghost_columns = NULL;
-  if (parallel) PetscCall(MatMPIAIJGetSeqAIJ(A, found, found + 1, ghost_columns));
-  if (block) memcpy(block, found, sizeof found);
-  if (A->ops->convertfrom != HmMatConvertFrom) PetscFunctionReturn(PETSC_SUCCESS); /* a plain operand */
-  PetscCall(HmMatStateOf(A, &state));
+  if (blocks) PetscCall(HmMatGetBlocks(A, blocks));
+  if (!HmMatIsOurs(A)) PetscFunctionReturn(PETSC_SUCCESS);
+
+  PetscCall(HmMatGetState(A, &state));
   const PetscObjectState raised = ((PetscObject)A)->state - state->seen;
   if (raised < 0 || raised > state->slack) PetscCall(HmMatInvalidate(A, HM_NEW_VALUES));
   state->seen = ((PetscObject)A)->state;
   state->slack = 0;
-  if (!parallel && state->mirror.nonzerostate != A->nonzerostate) PetscCall(HmMatInvalidate(A, HM_NEW_LAYOUT));
-  state->mirror.nonzerostate = A->nonzerostate;
-  for (int b = 0; parallel && A->assembled && b < 2; b++) {
-    if (!found[b] || found[b]->ops->convertfrom == HmMatConvertFrom) continue;
-    PetscCall(HmMatAdopt(found[b], HmMatFamily(A)));
-    PetscCall(HmSettingsInherit(found[b], A, b));
-  }
+
+  if (!HmMatIsParallel(A)) PetscFunctionReturn(DetectNewPattern(A, state));
+  if (A->assembled) PetscCall(HmMatAdoptBlocks(A));
+  if (hm_buffer_is_checking()) PetscCall(HmMatNameBlocks(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* With these arguments AIJ hands out its own arrays, which stay valid after the restore. */
-PetscErrorCode HmHostPattern(Mat block, hm_pattern *pattern)
+/* A lent pattern can change unannounced, as when SciPy sorts its rows in place, so it is read every time. */
+PetscErrorCode HmMatGetPatternSummary(Mat block, HmPatternSummary *summary)
 {
-  const PetscInt *start, *column;
-  PetscInt rows;
-  PetscBool done;
   PetscFunctionBegin;
-  PetscCall(MatGetRowIJ(block, 0, PETSC_FALSE, PETSC_FALSE, &rows, &start, &column, &done));
-  PetscCheck(done && start, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "hipmat: the matrix has no CSR arrays yet");
-  *pattern = (hm_pattern){block->rmap->n, block->cmap->n, (const hm_index *)start, (const hm_index *)column};
-  PetscCall(MatRestoreRowIJ(block, 0, PETSC_FALSE, PETSC_FALSE, &rows, &start, &column, &done));
+  PetscCall(HmMatDetectChanges(block, NULL));
+  HmMatState *state = HmMatIsOurs(block) ? block->spptr : NULL;
+  const PetscBool lent = HmHostPatternIsLent(block);
+  if (state && state->has_summary && !lent && !hm_buffer_is_checking()) {
+    *summary = state->summary;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  *summary = HmHostSummarize(block);
+  if (!state) PetscFunctionReturn(PETSC_SUCCESS);
+
+  if (state->has_summary && state->summary.fingerprint != summary->fingerprint) {
+    PetscCall(HmMatInvalidate(block, HM_NEW_PATTERN));
+    if (!lent) PetscCall(HmMatReportStalePattern(block));
+  }
+  state->summary = *summary;
+  state->has_summary = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static hm_status BuildTransposed(HmMirror *mirror, const hm_pattern *pattern, const hm_format *format)
+PetscErrorCode HmMatGetFingerprint(Mat A, uint64_t *fingerprint)
 {
-  hm_derived_pattern transposed;
-  HM_TRY(hm_transpose(pattern, &transposed));
-  hm_status status =
-      mirror->transposed_source ? HM_OK : HM_CLONE(transposed.source, hm_entries(pattern), &mirror->transposed_source);
-  if (status == HM_OK) status = hm_storage_add_multiply(&mirror->transposed, &transposed.pattern, format);
-  hm_derived_free(&transposed);
-  mirror->transposed_current = PETSC_FALSE;
-  return status;
+  HmPatternSummary summary;
+  HmBlocks blocks;
+  PetscFunctionBegin;
+  PetscCall(HmMatDetectChanges(A, &blocks));
+
+  *fingerprint = 0;
+  for (int b = 0; b < blocks.count; b++) {
+    PetscCall(HmMatGetPatternSummary(blocks.block[b], &summary));
+    *fingerprint += HmFingerprintTerm(~(uint64_t)b, summary.fingerprint);
+  }
+  for (PetscInt j = 0; blocks.count > 1 && j < blocks.block[HM_OFF_DIAGONAL]->cmap->n; j++)
+    *fingerprint += HmFingerprintTerm((uint64_t)j, (uint64_t)blocks.ghost_columns[j]);
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The first form takes over the bare values, if there are any. */
-static hm_status BuildPlain(HmMirror *mirror, HmNeed need, const hm_pattern *pattern, const hm_format *format)
+static PetscErrorCode CreateHostStructure(Mat block, hm_structure **structure)
 {
-  const bool first = !hm_storage_exists(&mirror->plain), has_values = mirror->current && mirror->bare_values;
-  if (first) mirror->current = PETSC_FALSE;
-  hm_status status = need == HM_MULTIPLY ? hm_storage_add_multiply(&mirror->plain, pattern, format)
-                                         : hm_storage_add_csr(&mirror->plain, pattern);
-  if (status == HM_OK && has_values)
-    status = hm_storage_visit(&mirror->plain, &(hm_entry_op){.kind = HM_LOAD, .in = mirror->bare_values});
-  if (status == HM_OK && has_values) mirror->current = PETSC_TRUE;
-  return hm_first_failure(status, hm_release(&mirror->bare_values));
+  const hm_pattern pattern = HmHostPattern(block);
+  PetscFunctionBegin;
+  PetscCheck(pattern.start, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "hipmat: the matrix has no CSR arrays yet");
+  HmCall(hm_structure_from_host(&pattern, structure));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscBool Meets(const HmMirror *mirror, HmNeed need)
+static PetscErrorCode CreateOrFormat(Mat block, HmMatState *state)
 {
-  const bool met =
-      need == HM_CSR_ARRAYS
-          ? mirror->plain.csr.start != NULL
-          : need == HM_WHAT_EXISTS || hm_storage_multiplies(need == HM_MULTIPLY ? &mirror->plain : &mirror->transposed);
-  return met ? PETSC_TRUE : PETSC_FALSE;
-}
-
-PetscErrorCode HmMirrorBuild(Mat block, HmNeed need, HmMirror **found)
-{
-  hm_pattern pattern;
+  hm_structure *structure;
   hm_format format;
   PetscFunctionBegin;
-  PetscCall(HmMatNotice(block, NULL, NULL));
-  HmMirror *mirror = *found = &((HmMatState *)block->spptr)->mirror;
-  if (mirror->current && Meets(mirror, need)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HmSettingsGetFormat(block, HM_DIAGONAL, &format));
+  if (state->mirror) {
+    HmCall(hm_matrix_set_format(state->mirror, &format));
+  } else {
+    PetscCall(CreateHostStructure(block, &structure));
+    const hm_status status = hm_matrix_create(structure, &format, &state->mirror);
+    HmCall(hm_first_failure(status, hm_structure_release(&structure)));
+  }
+  state->has_format = PETSC_TRUE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Tells the buffer where the host's values are, and whether the program can reach them. */
+static PetscErrorCode FollowHostArray(Mat block, HmMatState *state)
+{
+  hm_buffer *buffer = hm_matrix_buffer(state->mirror);
+  const PetscScalar *values;
+  PetscFunctionBegin;
+  PetscCall(HmHostValues(block, &values));
+  if (buffer->host != (const char *)values) hm_buffer_set_array(buffer, HM_ON_HOST, (void *)values, true);
+
+  const PetscBool lent = HmHostValuesAreLent(block);
+  const PetscBool held = lent || HmHostValuesAreHeld(block) ? PETSC_TRUE : PETSC_FALSE;
+  if (held && !state->held) hm_buffer_hold(buffer);
+  if (!held && state->held) hm_buffer_end_hold(buffer);
+  state->held = held;
+
+  if (lent) HmFallback("a matrix with lent arrays", buffer->bytes, "give hipmat a copy, as from MatDuplicate()");
+  else if (held) HmFallback("a matrix whose array is out", buffer->bytes, "call MatSeqAIJRestoreArray() first");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmMatGetMirror(Mat block, hm_matrix **mirror)
+{
+  HmPatternSummary summary;
+  PetscFunctionBegin;
+  PetscCheck(HmMatIsOurs(block), PETSC_COMM_SELF, PETSC_ERR_PLIB, "hipmat: a %s matrix has no mirror",
+             ((PetscObject)block)->type_name);
   PetscCall(HmUseDevice());
-  PetscCall(HmHostPattern(block, &pattern));
-  /* Some versions drop entries without raising the nonzero state. */
-  if (mirror->entries != hm_entries(&pattern)) HmCall(HmMirrorDestroy(mirror));
-  mirror->entries = hm_entries(&pattern);
-  if (Meets(mirror, need)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(HmSettingsFormat(block, &format));
-  HmCallLogged(HM_SetUp, need == HM_MULTIPLY_TRANSPOSED ? BuildTransposed(mirror, &pattern, &format)
-                                                        : BuildPlain(mirror, need, &pattern, &format));
-  mirror->filled_rows = 0;
-  for (hm_index i = 0; i < pattern.rows; i++) mirror->filled_rows += pattern.start[i + 1] > pattern.start[i];
-  HmCount(HM_COUNT_LAYOUT);
-  PetscCall(PetscInfo(block, "hipmat built a %s%s layout for %" PetscInt_FMT " rows\n",
-                      need == HM_MULTIPLY_TRANSPOSED ? "transposed " : "",
-                      format.sell && need != HM_CSR_ARRAYS ? "SELL" : "CSR", block->rmap->n));
+  PetscCall(HmMatDetectChanges(block, NULL));
+  if (HmHostPatternIsLent(block) || hm_buffer_is_checking()) PetscCall(HmMatGetPatternSummary(block, &summary));
+
+  HmMatState *state = block->spptr;
+  if (!state->has_format) PetscCall(CreateOrFormat(block, state));
+  PetscCall(FollowHostArray(block, state));
+  *mirror = state->mirror;
+
+  /* The program's kernels may have written to it since the last use. */
+  if (state->device_array_out && hm_buffer_is_current(hm_matrix_buffer(*mirror), HM_ON_DEVICE))
+    PetscCall(HmMatEndWrite(block, PETSC_SUCCESS));
+  if (hm_buffer_is_checking()) PetscCall(HmMatCheckValues(block, *mirror));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-hm_status HmScratchNew(HmScratch *scratch, int64_t count, PetscScalar **block)
+static PetscErrorCode Preallocate(Mat block, const hm_csr *pattern)
 {
-  HM_TRY(HM_NEW(count, block));
-  scratch->block[scratch->count++] = *block;
-  return HM_OK;
-}
-
-PetscErrorCode HmScratchFree(HmScratch *scratch, PetscErrorCode error)
-{
-  while (scratch->count) HmCall(hm_free(scratch->block + --scratch->count));
-  return error;
-}
-
-static PetscErrorCode Upload(Mat block, hm_storage *storage, PetscScalar *array, size_t entries)
-{
-  const PetscScalar *host;
+  PetscInt *lengths;
   PetscFunctionBegin;
-  PetscCall(MatSeqAIJGetArrayRead(block, &host));
-  PetscCheck(host || !entries, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
-             "hipmat: the matrix has a structure but no values");
-  HmCallLogged(HM_Upload, storage ? hm_storage_upload(storage, host) : hm_upload(array, host, entries * sizeof *host));
-  PetscCall(MatSeqAIJRestoreArrayRead(block, &host));
-  if (entries) HmCount(HM_COUNT_VALUE_UPLOAD);
-  PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscMalloc1(pattern->rows + 1, &lengths));
+  PetscErrorCode error = HmError(hm_download_indices((hm_index *)lengths, pattern->start, (size_t)pattern->rows + 1));
+  for (PetscInt i = 0; !error && i < pattern->rows; i++) lengths[i] = lengths[i + 1] - lengths[i];
+  if (!error) error = MatSeqAIJSetPreallocation(block, 0, lengths);
+  PetscCall(PetscFree(lengths));
+  PetscFunctionReturn(error);
 }
 
-static PetscErrorCode Refresh(Mat block, HmMirror *mirror)
+/* The columns go straight into the array that AIJ has allocated for them. */
+static PetscErrorCode FillPattern(Mat block, hm_structure *structure)
 {
+  hm_csr pattern;
   PetscFunctionBegin;
-  if (mirror->current) PetscFunctionReturn(PETSC_SUCCESS);
-  mirror->transposed_current = PETSC_FALSE;
-  if (hm_storage_exists(&mirror->plain)) PetscCall(Upload(block, &mirror->plain, NULL, (size_t)mirror->entries));
-  else if (mirror->bare_values) PetscCall(Upload(block, NULL, mirror->bare_values, (size_t)mirror->entries));
-  mirror->current = PETSC_TRUE;
+  HmCall(hm_structure_csr(structure, &pattern));
+  PetscCheck(block->rmap->n == pattern.rows && block->cmap->n == pattern.columns, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+             "hipmat: the matrix and its mirror differ in size");
+  PetscCall(Preallocate(block, &pattern));
+
+  const size_t entries = (size_t)pattern.entries;
+  hm_index *columns = (hm_index *)HmHostPattern(block).column;
+  hm_prefer_large_pages(columns, entries * sizeof *columns);
+  HmCallLogged(HM_Download, hm_download_indices(columns, pattern.column, entries));
+  if (entries) PetscCall(MatSeqAIJSetColumnIndices(block, (PetscInt *)columns)); /* which marks the rows as full */
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode RefreshTransposed(Mat block, HmMirror *mirror, HmScratch *scratch)
+static PetscErrorCode FillValues(Mat block, hm_buffer *buffer)
 {
-  PetscScalar *values;
+  const PetscScalar *values;
   PetscFunctionBegin;
-  PetscCall(HmValues(block, HM_READ, scratch, &values));
-  HmCall(hm_storage_visit(&mirror->transposed,
-                          &(hm_entry_op){.kind = HM_LOAD, .in = values, .map = mirror->transposed_source}));
-  mirror->transposed_current = PETSC_TRUE;
+  PetscCall(HmHostValues(block, &values));
+  void *array = (void *)values;
+  hm_prefer_large_pages(array, buffer->bytes);
+
+  const bool on_host = hm_buffer_is_current(buffer, HM_ON_HOST);
+  const bool zeros = !on_host && !hm_buffer_is_current(buffer, HM_ON_DEVICE);
+  if (on_host && buffer->bytes) memcpy(array, buffer->host, buffer->bytes);
+  if (zeros && buffer->bytes) hm_host_zero(array, buffer->bytes);
+  hm_buffer_set_array(buffer, HM_ON_HOST, array, zeros);
+  HmCallLogged(HM_Download, hm_buffer_acquire(buffer, HM_ON_HOST, HM_READ, hm_whole(buffer), &array));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HmMirrorGet(Mat block, HmNeed need, hm_storage **storage)
+PetscErrorCode HmMatSetMirror(Mat block, hm_matrix *matrix)
 {
-  HmMirror *mirror;
+  HmMatState *state;
   PetscFunctionBegin;
-  PetscCall(HmMirrorBuild(block, need, &mirror));
-  PetscCall(Refresh(block, mirror));
-  if (need == HM_MULTIPLY_TRANSPOSED && !mirror->transposed_current) {
-    HmScratch scratch = {.count = 0};
-    PetscCall(HmScratchFree(&scratch, RefreshTransposed(block, mirror, &scratch)));
-  }
-  *storage = need == HM_MULTIPLY_TRANSPOSED ? &mirror->transposed : &mirror->plain;
+  PetscCall(HmMatInvalidate(block, HM_NEW_PATTERN));
+  PetscCall(PetscLayoutSetUp(block->rmap));
+  PetscCall(PetscLayoutSetUp(block->cmap));
+  PetscCall(FillPattern(block, hm_matrix_structure(matrix)));
+  PetscCall(FillValues(block, hm_matrix_buffer(matrix)));
+
+  block->was_assembled = block->assembled = PETSC_FALSE; /* or AIJ would not look at the new rows */
+  PetscCall(MatAssemblyBegin(block, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(block, MAT_FINAL_ASSEMBLY));
+
+  PetscCall(HmMatDetectChanges(block, NULL));
+  PetscCall(HmMatInvalidate(block, HM_NEW_PATTERN)); /* -mat_view may have made a mirror */
+  PetscCall(HmMatGetState(block, &state));
+  state->mirror = hm_matrix_retain(matrix);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HmValues(Mat block, hm_access access, HmScratch *scratch, PetscScalar **values)
+PetscErrorCode HmMatGetStructure(Mat block, hm_structure **structure)
 {
-  HmMirror *mirror = NULL;
-  hm_pattern pattern;
-  hm_format format;
+  hm_matrix *mirror;
+  hm_csr pattern;
   PetscFunctionBegin;
   PetscCall(HmUseDevice());
   if (HmMatIsOurs(block)) {
-    PetscCall(HmSettingsFormat(block, &format));
-    PetscCall(HmMirrorBuild(block, format.sell ? HM_WHAT_EXISTS : HM_CSR_ARRAYS, &mirror));
-    if (!hm_storage_exists(&mirror->plain) && !mirror->bare_values) {
-      mirror->current = PETSC_FALSE;
-      HmCall(HM_NEW(mirror->entries, &mirror->bare_values));
-    }
-    if (access & HM_READ) PetscCall(Refresh(block, mirror));
-    if (access & HM_WRITE) mirror->current = PETSC_FALSE;
-    *values = mirror->bare_values;
-    if (*values) PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(HmMatGetMirror(block, &mirror));
+    *structure = hm_structure_retain(hm_matrix_structure(mirror));
+  } else {
+    PetscCall(CreateHostStructure(block, structure));
   }
-  if (mirror && (mirror->plain.csr.start || (mirror->plain.sell && (access & HM_READ)))) {
-    HmCall(hm_storage_values(&mirror->plain, values, scratch->block + scratch->count));
-    scratch->count++;
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  PetscCall(HmHostPattern(block, &pattern));
-  HmCall(HmScratchNew(scratch, hm_entries(&pattern), values));
-  if (access & HM_READ) PetscCall(Upload(block, NULL, *values, (size_t)hm_entries(&pattern)));
+
+  const hm_status status = hm_structure_csr(*structure, &pattern);
+  if (!HmMatIsOurs(block)) hm_structure_leave_host(*structure);
+  if (status != HM_OK) (void)hm_structure_release(structure);
+  HmCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HmValuesWritten(Mat block, const PetscScalar *values)
+static PetscErrorCode UploadValues(Mat block, hm_arena *arena, const PetscScalar **values)
 {
-  HmMirror *mirror;
-  hm_pattern pattern;
-  PetscScalar *host;
+  const size_t entries = (size_t)HmHostEntries(block);
+  const PetscScalar *host;
+  PetscScalar *copy;
   PetscFunctionBegin;
-  PetscCall(HmMirrorBuild(block, HM_WHAT_EXISTS, &mirror));
-  PetscCall(HmHostPattern(block, &pattern));
-  mirror->current = mirror->transposed_current = PETSC_FALSE;
-  HmCall(hm_storage_visit(&mirror->plain, &(hm_entry_op){.kind = HM_LOAD, .in = values}));
-  PetscCall(MatSeqAIJGetArray(block, &host));
-  HmCallLogged(HM_Download, hm_download(host, values, (size_t)hm_entries(&pattern) * sizeof *host));
-  PetscCall(MatSeqAIJRestoreArray(block, &host));
-  mirror->current = PETSC_TRUE;
-  PetscCall(HmMatSettle(block, 0));
+  PetscCall(HmUseDevice());
+  PetscCall(HmHostValues(block, &host));
+  HmCall(HM_TEMPORARY(arena, entries, &copy));
+  HmCallLogged(HM_Upload, hm_upload(copy, host, entries * sizeof *copy));
+  if (entries) HmCount(HM_COUNT_VALUE_UPLOAD);
+  *values = copy;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmMatReadValues(Mat block, hm_arena *arena, const PetscScalar **values)
+{
+  hm_matrix *mirror;
+  PetscFunctionBegin;
+  if (!HmMatIsOurs(block)) PetscFunctionReturn(UploadValues(block, arena, values));
+
+  PetscCall(HmMatGetMirror(block, &mirror));
+  PetscCall(HmMatrixReadValues(mirror, arena, values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmMatBeginWrite(Mat block, hm_access access, PetscScalar **values)
+{
+  hm_matrix *mirror;
+  PetscFunctionBegin;
+  PetscCall(HmMatGetMirror(block, &mirror));
+  PetscCall(HmMatrixAcquireValues(mirror, access, PETSC_FALSE, values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static hm_status BringToHost(hm_buffer *buffer)
+{
+  void *host;
+  HM_TRY(hm_buffer_written(buffer, HM_ON_DEVICE, hm_whole(buffer)));
+  return hm_buffer_acquire(buffer, HM_ON_HOST, HM_READ, hm_whole(buffer), &host);
+}
+
+static PetscErrorCode Download(Mat block)
+{
+  PetscScalar *values;
+  PetscFunctionBegin;
+  /* AIJ forgets what it has derived from the values when they are restored. */
+  PetscCall(MatSeqAIJGetArray(block, &values));
+  PetscCall(MatSeqAIJRestoreArray(block, &values));
+  HmCallLogged(HM_Download, BringToHost(hm_matrix_buffer(((HmMatState *)block->spptr)->mirror)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmMatEndWrite(Mat block, PetscErrorCode error)
+{
+  PetscFunctionBegin;
+  if (!error) error = Download(block);
+  PetscCall(error ? HmMatInvalidate(block, HM_NEW_VALUES) : HmMatMarkCurrent(block, 0));
+  PetscFunctionReturn(error);
+}
+
+PetscErrorCode HmMatSurviveAssembly(Mat A)
+{
+  HmMatState *state;
+  HmBlocks blocks;
+  PetscFunctionBegin;
+  PetscCall(HmMatGetBlocks(A, &blocks));
+  for (int b = 0; b < blocks.count; b++) {
+    if (!HmMatIsOurs(blocks.block[b])) continue;
+    PetscCall(HmMatGetState(blocks.block[b], &state));
+    state->survives_assembly = PETSC_TRUE;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmMatAssembleUnchanged(Mat A)
+{
+  const PetscBool no_remote_entries = A->nooffprocentries;
+  PetscFunctionBegin;
+  PetscCall(HmMatSurviveAssembly(A));
+  A->nooffprocentries = PETSC_TRUE;
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+  A->nooffprocentries = no_remote_entries;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,81 +1,78 @@
-/* MatMult and its kin. In parallel the halo travels while the diagonal block multiplies. */
-#include "petsc/mat/mat_impl.h"
+#include "petsc/mat/multiply.h"
 
-PetscErrorCode HmMatGhostsDestroy(HmMatGhosts *halo)
-{
-  PetscFunctionBegin;
-  PetscCall(HmHaloDestroy(&halo->exchange));
-  PetscCall(PetscSFDestroy(&halo->sf));
-  HmCall(hm_release(&halo->ghosts));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+#include "petsc/mat/device_matrix.h"
+#include "petsc/mat/mirror.h"
+#include "petsc/mat/parent.h"
+#include "petsc/vec/vec.h"
 
 /* Collective, so it goes only by what changes on all ranks together: MPIAIJ replaces a block everywhere or nowhere. */
-static PetscErrorCode UpdateHalo(Mat A, const Mat block[2], const PetscInt ghost_columns[], HmMatGhosts *halo)
+static PetscErrorCode UpdateGhosts(Mat A, const HmBlocks *blocks, HmMatState *state)
 {
-  const PetscObjectId id[2] = {((PetscObject)block[0])->id, ((PetscObject)block[1])->id};
+  Mat off_diagonal = blocks->block[HM_OFF_DIAGONAL];
+  const PetscObjectId id[2] = {((PetscObject)blocks->block[HM_DIAGONAL])->id, ((PetscObject)off_diagonal)->id};
   PetscFunctionBegin;
-  if (halo->sf && !memcmp(id, halo->block_id, sizeof id) && halo->nonzerostate == A->nonzerostate)
+  if (state->ghosts.sf && !memcmp(id, state->block_id, sizeof id) && state->nonzerostate == A->nonzerostate)
     PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(HmMatGhostsDestroy(halo));
-  PetscCall(PetscSFCreate(PetscObjectComm((PetscObject)A), &halo->sf));
-  PetscCall(PetscSFSetGraphLayout(halo->sf, A->cmap, block[HM_OFF_DIAGONAL]->cmap->n, NULL, PETSC_COPY_VALUES,
-                                  ghost_columns));
-  PetscCall(HmHaloSetUpSF(halo->sf));
-  PetscCall(HmHaloCreate(halo->sf, &halo->exchange));
-  memcpy(halo->block_id, id, sizeof id);
-  halo->nonzerostate = A->nonzerostate;
+
+  PetscCall(HmShareError(PetscObjectComm((PetscObject)A), HmMatGhostsDestroy(&state->ghosts)));
+  PetscCall(HmMatGhostsCreate(A->cmap, off_diagonal->cmap->n, blocks->ghost_columns, &state->ghosts));
+  memcpy(state->block_id, id, sizeof id);
+  state->nonzerostate = A->nonzerostate;
+  state->has_multiplied[0] = state->has_multiplied[1] = PETSC_FALSE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ApplyBlock(Mat block, PetscBool transposed, const hm_multiply *m)
+static PetscErrorCode GetMirrors(Mat A, const HmBlocks *blocks, HmPart part, hm_matrix *mirror[2])
 {
-  hm_storage *storage;
   PetscFunctionBegin;
-  PetscCall(HmMirrorGet(block, transposed ? HM_MULTIPLY_TRANSPOSED : HM_MULTIPLY, &storage));
-  HmCall(hm_storage_multiply(storage, m));
-  /* As AIJ counts them: without an addend, each row's first product needs no addition. */
-  const int64_t first_products = m->addend || transposed ? 0 : ((HmMatState *)block->spptr)->mirror.filled_rows;
-  PetscCall(HmLogDeviceFlops(2.0 * storage->csr.entries - (double)first_products));
+  PetscCall(HmMatDetectChanges(A, NULL));
+  if (part == HM_WHOLE) PetscCall(HmMatGetMirror(blocks->block[HM_DIAGONAL], mirror + HM_DIAGONAL));
+  if (blocks->block[HM_OFF_DIAGONAL]->cmap->n)
+    PetscCall(HmMatGetMirror(blocks->block[HM_OFF_DIAGONAL], mirror + HM_OFF_DIAGONAL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ApplyParallel(Mat A, PetscBool transposed, HmPart part, const hm_multiply *m,
-                                    PetscErrorCode error)
+static PetscErrorCode MultiplyParallel(Mat A, PetscBool transposed, HmPart part, const hm_multiply *m,
+                                       PetscErrorCode error)
 {
-  const PetscInt *ghost_columns;
-  Mat block[2];
+  hm_matrix *mirror[2] = {NULL, NULL};
+  HmMatState *state;
+  HmBlocks blocks;
   PetscFunctionBegin;
-  PetscCall(HmMatNotice(A, block, &ghost_columns));
-  HmMatGhosts *halo = &((HmMatState *)A->spptr)->halo;
-  PetscCall(UpdateHalo(A, block, ghost_columns, halo));
-  const PetscInt ghosts = block[HM_OFF_DIAGONAL]->cmap->n;
-  if (!error && !halo->ghosts) error = HmError(HM_NEW(ghosts, &halo->ghosts));
-  const HmMove move = transposed ? (HmMove){HM_TO_ROOTS, HM_ADD, halo->ghosts, m->y, PETSC_TRUE, PETSC_TRUE, 0}
-                                 : (HmMove){HM_TO_LEAVES, HM_REPLACE, m->x, halo->ghosts, PETSC_TRUE, PETSC_TRUE, 0};
+  PetscCall(HmMatGetState(A, &state));
+  PetscCall(HmMatGetBlocks(A, &blocks));
+  PetscCall(UpdateGhosts(A, &blocks, state));
 
-  if (!error && transposed && ghosts)
-    error = ApplyBlock(block[HM_OFF_DIAGONAL], transposed, &(hm_multiply){m->x, NULL, halo->ghosts, m->subtract});
-  error = HmHaloBegin(halo->exchange, &move, error);
-  if (!error && part == HM_WHOLE) error = ApplyBlock(block[HM_DIAGONAL], transposed, m);
-  error = HmHaloEnd(halo->exchange, &move, error);
-  if (!error && !transposed && ghosts)
-    error = ApplyBlock(block[HM_OFF_DIAGONAL], transposed, &(hm_multiply){halo->ghosts, m->y, m->y, m->subtract});
-  PetscFunctionReturn(error);
+  if (!error) error = GetMirrors(A, &blocks, part, mirror);
+  error = HmSplitMultiply(mirror, &state->ghosts, transposed, m, error);
+  if (state->has_multiplied[transposed] && !hm_buffer_is_checking()) PetscFunctionReturn(error);
+
+  /* The halo takes an error only to the neighbours. The first multiply is the one that builds and uploads, and so
+     runs out of memory; a reduction in every later one would cost each solver a synchronisation. */
+  PetscCall(HmShareError(PetscObjectComm((PetscObject)A), error));
+  state->has_multiplied[transposed] = PETSC_TRUE;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HmMatApply(Mat A, PetscBool transposed, HmPart part, const hm_multiply *m, PetscErrorCode error)
+PetscErrorCode HmMatMultiply(Mat A, PetscBool transposed, HmPart part, const hm_multiply *m, PetscErrorCode error)
 {
-  if (HmMatIsParallel(A)) return ApplyParallel(A, transposed, part, m, error);
-  return error || part != HM_WHOLE ? error : ApplyBlock(A, transposed, m);
+  hm_matrix *mirror;
+  PetscFunctionBegin;
+  if (HmMatIsParallel(A)) PetscFunctionReturn(MultiplyParallel(A, transposed, part, m, error));
+  if (error || part != HM_WHOLE) PetscFunctionReturn(error);
+
+  PetscCall(HmMatGetMirror(A, &mirror));
+  PetscCall(HmMatrixMultiply(mirror, transposed, m));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode ApplyOnHost(Mat A, PetscBool transposed, Vec x, Vec addend, Vec y, PetscBool subtract)
 {
-  const struct _MatOps *parent = HmMatParent(A);
+  const struct _MatOps *parent = &HmMatParent(A)->ops;
   PetscFunctionBegin;
   if (addend && !subtract)
     PetscFunctionReturn((transposed ? parent->multtransposeadd : parent->multadd)(A, x, addend, y));
+
   PetscCall((transposed ? parent->multtranspose : parent->mult)(A, x, y));
   if (subtract) PetscCall(VecAYPX(y, -1, addend));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -87,11 +84,14 @@ static PetscErrorCode Apply(Mat A, PetscBool transposed, Vec x, Vec addend, Vec 
   PetscScalar *in = NULL, *added = NULL, *out = NULL;
   PetscFunctionBegin;
   if (HmIsBoundToCPU(A)) PetscFunctionReturn(ApplyOnHost(A, transposed, x, addend, y, subtract));
+
   PetscErrorCode error = HmVecAcquire(&operands, x, HM_READ, &in);
   if (!error && addend && addend != y) error = HmVecAcquire(&operands, addend, HM_READ, &added);
   if (!error) error = HmVecAcquire(&operands, y, addend == y ? HM_READ_WRITE : HM_WRITE, &out);
-  PetscCall(HmVecRelease(&operands, HmMatApply(A, transposed, HM_WHOLE,
-                                               &(hm_multiply){in, addend == y ? out : added, out, subtract}, error)));
+
+  const hm_multiply m = {in, addend == y ? out : added, out, subtract};
+  PetscCall(HmVecRelease(&operands, HmMatMultiply(A, transposed, HM_WHOLE, &m, error)));
+
   PetscCall(PetscObjectStateIncrease((PetscObject)y)); /* PETSc leaves this to VecRestoreArray() */
   HmCount(transposed ? HM_COUNT_MULT_TRANSPOSE : HM_COUNT_MULT);
   PetscCall(HmOperationDone(0));
@@ -126,17 +126,18 @@ static PetscErrorCode Residual(Mat A, Vec b, Vec x, Vec r)
     PetscCall(MatMult(A, x, r));
     PetscFunctionReturn(VecAYPX(r, -1, b));
   }
+
   PetscCall(VecSetErrorIfLocked(r, 4));
   PetscCall(Apply(A, PETSC_FALSE, x, b, r, PETSC_TRUE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* PETSc builds the Hermitian forms from these and VecConjugate(), all on the device. */
-void HmMatSetMultiplyOps(Mat A)
+void HmMatSetMultiplyOps(struct _MatOps *ops)
 {
-  A->ops->mult = Mult;
-  A->ops->multadd = MultAdd;
-  A->ops->multtranspose = MultTranspose;
-  A->ops->multtransposeadd = MultTransposeAdd;
-  A->ops->residual = Residual;
+  ops->mult = Mult;
+  ops->multadd = MultAdd;
+  ops->multtranspose = MultTranspose;
+  ops->multtransposeadd = MultTransposeAdd;
+  ops->residual = Residual;
 }

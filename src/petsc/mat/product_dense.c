@@ -1,72 +1,92 @@
-/* Sparse times dense. The dense matrices live on the host, so their columns go to the device a batch at a time. */
-#include "petsc/mat/product.h"
+#include "petsc/mat/product_dense.h"
 
+#include "petsc/mat/attempt.h"
+#include "petsc/mat/device_matrix.h"
+#include "petsc/mat/mirror.h"
+#include "petsc/mat/multiply.h"
+#include "petsc/mat/product_host.h"
+#include "petsc/runtime/counters.h"
+
+/* Half a gigabyte of doubles for each of the two dense matrices. */
 static const int64_t batch_entries = 1 << 26;
 
 typedef struct {
-  const PetscScalar *b;
+  const PetscScalar *b; /* on the host */
   PetscScalar *c;
   PetscInt b_stride, c_stride;
-} Arrays;
-
-static PetscErrorCode MultiplyBatch(Mat C, const Arrays *host, PetscInt first, PetscInt count, HmScratch *scratch)
-{
-  Mat A = C->product->A, block[2];
-  const PetscBool transposed = C->product->type == MATPRODUCT_AtB ? PETSC_TRUE : PETSC_FALSE;
-  const size_t n = (size_t)C->product->B->rmap->n, m = (size_t)C->rmap->n;
-  PetscScalar *x = NULL, *y = NULL;
-  hm_storage *storage;
-  PetscFunctionBegin;
-  PetscCall(HmMatNotice(A, block, NULL));
-  PetscErrorCode error = HmMirrorGet(block[HM_DIAGONAL], transposed ? HM_MULTIPLY_TRANSPOSED : HM_MULTIPLY, &storage);
-  if (!error) error = HmError(HmScratchNew(scratch, (int64_t)n * count, &x));
-  if (!error) error = HmError(HmScratchNew(scratch, (int64_t)m * count, &y));
-  for (size_t j = 0; j < (size_t)count && n && !error; j++)
-    error = HmError(hm_upload(x + j * n, host->b + ((size_t)first + j) * (size_t)host->b_stride, n * sizeof *x));
-  if (!error) error = HmError(hm_storage_multiply_columns(storage, (int32_t)count, x, y));
-  if (!error) error = HmLogDeviceFlops(2.0 * storage->csr.entries * count);
-  for (size_t j = 0; j < (size_t)count; j++)
-    error = HmMatApply(A, transposed, HM_OFF_DIAGONAL_ONLY,
-                       &(hm_multiply){.x = x ? x + j * n : NULL, .y = y ? y + j * m : NULL}, error);
-  for (size_t j = 0; j < (size_t)count && m && !error; j++)
-    error = HmError(hm_download(host->c + ((size_t)first + j) * (size_t)host->c_stride, y + j * m, m * sizeof *y));
-  PetscFunctionReturn(error);
-}
-
-typedef struct {
-  Arrays host;
-  PetscInt first, count;
+  PetscInt first, count; /* of the columns */
 } Batch;
 
-static PetscErrorCode Step(Mat C, void *context)
+static PetscBool IsTransposed(Mat C) { return C->product->type == MATPRODUCT_AtB ? PETSC_TRUE : PETSC_FALSE; }
+
+static PetscErrorCode MultiplyDiagonalBlock(Mat C, const Batch *batch, hm_arena *arena, PetscScalar **x,
+                                            PetscScalar **y)
+{
+  const size_t n = (size_t)C->product->B->rmap->n, m = (size_t)C->rmap->n, count = (size_t)batch->count;
+  hm_matrix *mirror;
+  HmBlocks blocks;
+  PetscFunctionBegin;
+  PetscCall(HmMatDetectChanges(C->product->A, &blocks));
+  PetscCall(HmMatGetMirror(blocks.block[HM_DIAGONAL], &mirror));
+  HmCall(HM_TEMPORARY(arena, n * count, x));
+  HmCall(HM_TEMPORARY(arena, m * count, y));
+
+  for (size_t j = 0; j < count && n; j++)
+    HmCall(hm_upload(*x + j * n, batch->b + ((size_t)batch->first + j) * (size_t)batch->b_stride, n * sizeof **x));
+  PetscCall(HmMatrixMultiplyColumns(mirror, IsTransposed(C), batch->count, *x, *y));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MultiplyBatch(Mat C, void *context)
 {
   const Batch *batch = context;
-  HmScratch scratch = {.count = 0};
-  return HmScratchFree(&scratch, MultiplyBatch(C, &batch->host, batch->first, batch->count, &scratch));
+  const size_t n = (size_t)C->product->B->rmap->n, m = (size_t)C->rmap->n, count = (size_t)batch->count;
+  PetscScalar *x = NULL, *y = NULL;
+  HM_ARENA(arena);
+  PetscErrorCode error = MultiplyDiagonalBlock(C, batch, &arena, &x, &y);
+
+  for (size_t j = 0; j < count; j++) {
+    const hm_multiply column = {.x = x ? x + j * n : NULL, .y = y ? y + j * m : NULL};
+    const PetscErrorCode later = HmMatMultiply(C->product->A, IsTransposed(C), HM_OFF_DIAGONAL_ONLY, &column, error);
+    if (!error) error = later;
+  }
+
+  for (size_t j = 0; j < count && m && !error; j++) {
+    PetscScalar *column = batch->c + ((size_t)batch->first + j) * (size_t)batch->c_stride;
+    error = HmError(hm_download(column, y + j * m, m * sizeof *y));
+  }
+  return error;
+}
+
+/* The same on all ranks. */
+static PetscInt ColumnsInBatch(Mat B, Mat C)
+{
+  const int64_t rows = PetscMax(B->rmap->N, C->rmap->N);
+  const int64_t rows_per_rank = PetscMax((rows + B->rmap->size - 1) / B->rmap->size, 1);
+  return (PetscInt)PetscMax(batch_entries / rows_per_rank, 1);
 }
 
 PetscErrorCode HmDenseProductNumeric(Mat C)
 {
   Mat B = C->product->B;
-  const int64_t rows_per_rank =
-      (PetscMax(B->rmap->N, C->rmap->N) + B->rmap->size - 1) / B->rmap->size; /* the same on all ranks */
-  const PetscInt most = (PetscInt)PetscMax(batch_entries / PetscMax(rows_per_rank, 1), 1);
   PetscErrorCode error = PETSC_SUCCESS;
   PetscBool fits = PETSC_TRUE;
   Batch batch;
   PetscFunctionBegin;
-  PetscCall(HmUseDevice());
-  PetscCall(MatDenseGetLDA(B, &batch.host.b_stride));
-  PetscCall(MatDenseGetLDA(C, &batch.host.c_stride));
-  PetscCall(MatDenseGetArrayRead(B, &batch.host.b));
-  PetscCall(MatDenseGetArrayWrite(C, &batch.host.c));
+  if (!HmMatIsOurs(C->product->A)) PetscFunctionReturn(HmProductNumericOnHost(C));
+
+  PetscCall(MatDenseGetLDA(B, &batch.b_stride));
+  PetscCall(MatDenseGetLDA(C, &batch.c_stride));
+  PetscCall(MatDenseGetArrayRead(B, &batch.b));
+  PetscCall(MatDenseGetArrayWrite(C, &batch.c));
   for (batch.first = 0; batch.first < B->cmap->N && fits && !error; batch.first += batch.count) {
-    batch.count = PetscMin(most, B->cmap->N - batch.first);
-    error = HmProductTry(C, Step, &batch, &fits);
+    batch.count = PetscMin(ColumnsInBatch(B, C), B->cmap->N - batch.first);
+    error = HmAttemptOnDevice(C, MultiplyBatch, &batch, &fits);
   }
-  PetscCall(MatDenseRestoreArrayWrite(C, &batch.host.c));
-  PetscCall(MatDenseRestoreArrayRead(B, &batch.host.b));
+  PetscCall(MatDenseRestoreArrayWrite(C, &batch.c));
+  PetscCall(MatDenseRestoreArrayRead(B, &batch.b));
   PetscCall(error);
+
   PetscCall(MatAssemblyBegin(C, MAT_FINAL_ASSEMBLY));
   PetscCall(MatAssemblyEnd(C, MAT_FINAL_ASSEMBLY));
   if (fits) HmCount(HM_COUNT_PRODUCT);

@@ -1,79 +1,104 @@
-/* What the user chose for a matrix. It hangs on the object, where it outlives MatHeaderMerge(). */
-#include "petsc/mat/mat_impl.h"
+#include "petsc/mat/settings.h"
+
+#include "petsc/mat/state.h"
 
 #define SETTINGS "HipmatSettings"
 
-PetscErrorCode HmSettingsOf(Mat A, HmSettings **settings)
+typedef struct {
+  HmFormat format[2]; /* a sequential matrix has only the first */
+  hm_sell_request request;
+  hm_vendor_algorithm spmv, spmm;
+  PetscBool host_solve;
+} Settings;
+
+static PetscErrorCode GetSettings(Mat A, Settings **settings)
 {
   PetscFunctionBegin;
   PetscCall(HmAttached((PetscObject)A, SETTINGS, settings));
   if (*settings) PetscFunctionReturn(PETSC_SUCCESS);
+
   const HmFormat format = HmMatFamily(A) == HM_SELL_FAMILY ? HM_HYB : HM_CSR;
   PetscCall(PetscNew(settings));
-  **settings = (HmSettings){.format = {format, format}, .spmv = HM_VENDOR_ALG2, .spmm = HM_VENDOR_ALG1};
+  **settings = (Settings){.format = {format, format}, .spmv = HM_VENDOR_ALG2, .spmm = HM_VENDOR_ALG1};
   PetscCall(HmAttach((PetscObject)A, SETTINGS, *settings, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A new layout follows, for the matrix and its blocks, if the settings differ from `before`. */
-static PetscErrorCode Apply(Mat A, const HmSettings *before)
+/* Passes A's settings to its blocks, whose mirrors take up the format at their next use. */
+static PetscErrorCode Apply(Mat A)
 {
-  HmSettings *now;
-  Mat block[2] = {NULL, NULL};
+  Settings *whole, *part;
+  HmBlocks blocks;
   PetscFunctionBegin;
-  PetscCall(HmSettingsOf(A, &now));
-  if (HmMatIsParallel(A)) PetscCall(MatMPIAIJGetSeqAIJ(A, block, block + 1, NULL));
-  else if (memcmp(now, before, offsetof(HmSettings, host_solve)) != 0) PetscCall(HmMatInvalidate(A, HM_NEW_LAYOUT));
-  for (int b = 0; b < 2; b++)
-    if (block[b] && HmMatIsOurs(block[b])) PetscCall(HmSettingsInherit(block[b], A, b));
+  PetscCall(GetSettings(A, &whole));
+  PetscCall(HmMatGetBlocks(A, &blocks));
+
+  for (int b = 0; b < blocks.count; b++) {
+    Mat block = blocks.block[b];
+    if (!HmMatIsOurs(block)) continue;
+
+    PetscCall(GetSettings(block, &part));
+    *part = *whole;
+    part->format[HM_DIAGONAL] = whole->format[b];
+    if (block->spptr) ((HmMatState *)block->spptr)->has_format = PETSC_FALSE;
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Without a model, back to the defaults. */
 PetscErrorCode HmSettingsInherit(Mat A, Mat model, int block)
 {
-  HmSettings *ours, *theirs;
+  Settings *ours, *theirs;
   PetscFunctionBegin;
   if (!model) PetscFunctionReturn(PetscObjectCompose((PetscObject)A, SETTINGS, NULL));
-  PetscCall(HmSettingsOf(A, &ours));
-  PetscCall(HmSettingsOf(model, &theirs));
-  const HmSettings before = *ours;
+
+  PetscCall(GetSettings(A, &ours));
+  PetscCall(GetSettings(model, &theirs));
   *ours = *theirs;
   ours->format[HM_DIAGONAL] = theirs->format[block];
-  PetscCall(Apply(A, &before));
+  PetscCall(Apply(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HmSettingsFormat(Mat A, hm_format *format)
+PetscErrorCode HmSettingsGetFormat(Mat A, int block, hm_format *format)
 {
-  HmSettings *s;
+  Settings *s;
   PetscFunctionBegin;
-  PetscCall(HmSettingsOf(A, &s));
-  *format = (hm_format){s->format[HM_DIAGONAL] != HM_CSR, s->request, s->spmv, s->spmm};
-  if (s->format[HM_DIAGONAL] == HM_ELL) format->request.long_row = HM_MAX_WIDTH;
+  PetscCall(GetSettings(A, &s));
+  *format = (hm_format){s->format[block] != HM_CSR, s->request, s->spmv, s->spmm};
+  if (s->format[block] == HM_ELL) format->request.long_row = HM_MAX_WIDTH;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmSettingsGetHostSolve(Mat A, PetscBool *on_host)
+{
+  Settings *s = NULL;
+  PetscFunctionBegin;
+  if (HmMatIsOurs(A)) PetscCall(GetSettings(A, &s));
+  *on_host = s ? s->host_solve : PETSC_FALSE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode HmMatSetFormat(Mat A, int block, HmFormat format)
 {
-  HmSettings *s;
+  Settings *s;
   PetscFunctionBegin;
   if (!HmMatIsOurs(A) || HmMatFamily(A) != HM_AIJ_FAMILY) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(HmSettingsOf(A, &s));
-  const HmSettings before = *s;
+
+  PetscCall(GetSettings(A, &s));
   s->format[block] = format;
-  PetscCall(Apply(A, &before));
+  PetscCall(Apply(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode HmMatSetHostSolve(Mat A, PetscBool on_host)
 {
-  HmSettings *s;
+  Settings *s;
   PetscFunctionBegin;
   if (!HmMatIsOurs(A)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(HmSettingsOf(A, &s));
+
+  PetscCall(GetSettings(A, &s));
   s->host_solve = on_host;
-  PetscCall(Apply(A, s));
+  PetscCall(Apply(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -118,12 +143,11 @@ static PetscErrorCode SetNumber(Mat A, const Number *number, PetscInt value, hm_
 
 PetscErrorCode HmMatSetSliceHeight(Mat A, PetscInt height)
 {
-  HmSettings *s;
+  Settings *s;
   PetscFunctionBegin;
-  PetscCall(HmSettingsOf(A, &s));
-  const HmSettings before = *s;
+  PetscCall(GetSettings(A, &s));
   PetscCall(SetNumber(A, numbers, height, &s->request));
-  PetscCall(Apply(A, &before));
+  PetscCall(Apply(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -145,9 +169,11 @@ static PetscErrorCode ReadChoice(HmOptionItems PetscOptionsObject, const char op
     PetscCall(PetscStrlcat(legal, c == choices ? "" : ", ", sizeof legal));
     PetscCall(PetscStrlcat(legal, c->name, sizeof legal));
   }
+
   PetscCall(PetscSNPrintf(text, sizeof text, "%s (one of %s)", help, legal));
   PetscCall(PetscOptionsString(option, text, NULL, current, given, sizeof given, &set));
   if (!set) PetscFunctionReturn(PETSC_SUCCESS);
+
   const char *name = given + (strncasecmp(given, enum_prefix, strlen(enum_prefix)) ? 0 : strlen(enum_prefix));
   while (choices->name && strcasecmp(choices->name, name) != 0) choices++;
   PetscCheck(choices->name, PetscOptionsObject->comm, PETSC_ERR_ARG_OUTOFRANGE, "-%s%s %s is not legal: use %s",
@@ -156,7 +182,7 @@ static PetscErrorCode ReadChoice(HmOptionItems PetscOptionsObject, const char op
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReadVendorOptions(HmOptionItems PetscOptionsObject, HmSettings *s)
+static PetscErrorCode ReadVendorOptions(HmOptionItems PetscOptionsObject, Settings *s)
 {
   /* The matrix is never in COO form, so the algorithms for that stand for the default. */
   static const Choice formats[] = {{"csr", HM_CSR}, {"ell", HM_ELL}, {"hyb", HM_HYB}, {NULL, 0}};
@@ -180,6 +206,7 @@ static PetscErrorCode ReadVendorOptions(HmOptionItems PetscOptionsObject, HmSett
     PetscCall(ReadChoice(PetscOptionsObject, scopes[i].option, scopes[i].help, "MAT_HIPSPARSE_", formats, &format));
     for (int b = scopes[i].first; format >= 0 && b <= scopes[i].last; b++) s->format[b] = (HmFormat)format;
   }
+
   PetscCall(ReadChoice(PetscOptionsObject, "-mat_hipsparse_spmv_alg", "hipSPARSE's algorithm for a vector",
                        "HIPSPARSE_", spmv, &spmv_value));
   PetscCall(ReadChoice(PetscOptionsObject, "-mat_hipsparse_spmm_alg", "hipSPARSE's algorithm for a dense matrix",
@@ -189,13 +216,13 @@ static PetscErrorCode ReadVendorOptions(HmOptionItems PetscOptionsObject, HmSett
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HmMatSetFromOptions(Mat A, HmOptionItems PetscOptionsObject)
+PetscErrorCode HmSettingsSetFromOptions(Mat A, HmOptionItems PetscOptionsObject)
 {
-  HmSettings *settings;
+  Settings *settings;
   PetscFunctionBegin;
-  if (HmMatParent(A)->setfromoptions) PetscCall(HmMatParent(A)->setfromoptions(A, PetscOptionsObject));
-  PetscCall(HmSettingsOf(A, &settings));
-  HmSettings before = *settings, s = before;
+  PetscCall(GetSettings(A, &settings));
+  Settings s = *settings;
+
   PetscOptionsHeadBegin(PetscOptionsObject, "hipmat matrix options");
   for (const Number *n = numbers; n < numbers + PETSC_STATIC_ARRAY_LENGTH(numbers); n++) {
     PetscInt value = *(int *)((char *)&s.request + n->field);
@@ -206,8 +233,9 @@ PetscErrorCode HmMatSetFromOptions(Mat A, HmOptionItems PetscOptionsObject)
   if (HmMatFamily(A) == HM_AIJ_FAMILY) PetscCall(ReadVendorOptions(PetscOptionsObject, &s));
   PetscCall(PetscOptionsBool("-mat_hipsparse_use_cpu_solve", "Factor and solve on the host",
                              "MatHIPSPARSESetUseCPUSolve", s.host_solve, &s.host_solve, NULL));
+
   *settings = s;
-  PetscCall(Apply(A, &before));
+  PetscCall(Apply(A));
   PetscOptionsHeadEnd();
   PetscFunctionReturn(PETSC_SUCCESS);
 }

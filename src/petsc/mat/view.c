@@ -1,5 +1,19 @@
-/* What -mat_view ::ascii_info and the MatSeqSELL getters tell about the layout. */
-#include "petsc/mat/mat_impl.h"
+#include "petsc/mat/view.h"
+
+#include "petsc/mat/device_matrix.h"
+#include "petsc/mat/mirror.h"
+#include "petsc/mat/parent.h"
+#include "petsc/mat/settings.h"
+
+static PetscErrorCode GetBlockLayout(Mat block, const hm_sell_info **info)
+{
+  hm_matrix *mirror;
+  PetscFunctionBegin;
+  PetscCall(HmMatGetMirror(block, &mirror));
+  PetscCall(HmMatrixBuildForm(mirror, PETSC_FALSE));
+  *info = hm_matrix_sell_info(mirror);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 static double Padding(const hm_sell_info *info)
 {
@@ -41,30 +55,31 @@ static PetscErrorCode DescribeSELL(const hm_sell_info *info, const char *label, 
 static PetscErrorCode DescribeBlock(Mat block, const char *label, PetscViewer viewer)
 {
   static const char *const algorithms[] = {"default", "csr_alg1", "csr_alg2"};
-  HmMirror *mirror;
+  const hm_sell_info *info = NULL;
   hm_format format;
   PetscFunctionBegin;
-  PetscCall(HmSettingsFormat(block, &format));
+  PetscCall(HmSettingsGetFormat(block, HM_DIAGONAL, &format));
   if (!format.sell)
     PetscFunctionReturn(
         PetscViewerASCIIPrintf(viewer, "%sCSR, hipSPARSE algorithm %s\n", label, algorithms[format.spmv]));
-  PetscCall(HmMirrorBuild(block, HM_MULTIPLY, &mirror));
-  PetscCall(DescribeSELL(hm_sell_describe(mirror->plain.sell), label, viewer));
+
+  PetscCall(GetBlockLayout(block, &info));
+  PetscCall(DescribeSELL(info, label, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Only the first rank prints, so a parallel matrix shows that rank's blocks. */
 static PetscErrorCode Describe(Mat A, PetscViewer viewer)
 {
-  Mat block[2];
+  static const char *const labels[] = {"diagonal block on rank 0: ", "off-diagonal block on rank 0: "};
+  HmBlocks blocks;
   PetscFunctionBegin;
   PetscCall(HmUseDevice());
-  PetscCall(HmMatNotice(A, block, NULL));
+  PetscCall(HmMatDetectChanges(A, &blocks));
+
   PetscCall(PetscViewerASCIIPrintf(viewer, "hipmat device: %s, %s back end\n", hm_device()->name, hm_backend_name()));
-  PetscCall(
-      DescribeBlock(block[HM_DIAGONAL], block[HM_OFF_DIAGONAL] ? "diagonal block on rank 0: " : "layout: ", viewer));
-  if (block[HM_OFF_DIAGONAL])
-    PetscCall(DescribeBlock(block[HM_OFF_DIAGONAL], "off-diagonal block on rank 0: ", viewer));
+  if (blocks.count == 1) PetscFunctionReturn(DescribeBlock(A, "layout: ", viewer));
+  for (int b = 0; b < 2; b++) PetscCall(DescribeBlock(blocks.block[b], labels[b], viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -75,24 +90,24 @@ PetscErrorCode HmMatView(Mat A, PetscViewer viewer)
   PetscBool ascii;
   PetscFunctionBegin;
   PetscCall(PetscViewerGetFormat(viewer, &format));
-  PetscCall((state && state->view && format != PETSC_VIEWER_NATIVE ? state->view : HmMatParent(A)->view)(A, viewer));
+  if (state && state->view && format != PETSC_VIEWER_NATIVE) PetscCall(state->view(A, viewer));
+  else PetscCall(HmMatParent(A)->ops.view(A, viewer));
+
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
-  if (ascii && (format == PETSC_VIEWER_ASCII_INFO || format == PETSC_VIEWER_ASCII_INFO_DETAIL) && HmMatIsOurs(A) &&
-      A->assembled && !A->factortype)
-    PetscCall(Describe(A, viewer));
+  const bool wants_info = ascii && (format == PETSC_VIEWER_ASCII_INFO || format == PETSC_VIEWER_ASCII_INFO_DETAIL);
+  if (wants_info && HmMatIsOurs(A) && !HmMatIsPosing(A) && A->assembled && !A->factortype)
+    PetscCall(HmShareError(PetscObjectComm((PetscObject)A), Describe(A, viewer)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* For a parallel matrix, of the diagonal block. */
 static PetscErrorCode LayoutOf(Mat A, const hm_sell_info **info)
 {
-  HmMirror *mirror;
-  Mat block[2];
+  HmBlocks blocks;
   PetscFunctionBegin;
   PetscCheck(A->assembled, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "The slices exist once the matrix is assembled");
-  PetscCall(HmMatNotice(A, block, NULL));
-  PetscCall(HmMirrorBuild(block[HM_DIAGONAL], HM_MULTIPLY, &mirror));
-  *info = hm_sell_describe(mirror->plain.sell);
+  PetscCall(HmMatDetectChanges(A, &blocks));
+  PetscCall(GetBlockLayout(blocks.block[HM_DIAGONAL], info));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,5 +1,7 @@
 /* The functions of hipmat.h that create objects or reach their device memory. */
-#include "petsc/mat/mat.h"
+#include "petsc/mat/device_array.h"
+#include "petsc/mat/settings.h"
+#include "petsc/vec/vec.h"
 
 PetscErrorCode HipmatGetStream(void **stream)
 {

@@ -1,5 +1,7 @@
 /* Loading and registration. */
+#include "petsc/hooks/mat_hooks.h"
 #include "petsc/hooks/wrap_pc.h"
+#include "petsc/mat/type.h"
 #include "petsc/plugin/report.h"
 
 #include <dlfcn.h>
@@ -39,6 +41,7 @@ static PetscErrorCode Register(void)
   registered = PETSC_TRUE;
   PetscCall(HmVecRegister());
   PetscCall(HmMatRegister());
+  PetscCall(HmMatHooksRegister());
   PetscCall(HmMultigridRegister());
   PetscCall(HmPointBlockRegister());
   PetscCall(HmBlockJacobiRegister());

@@ -131,6 +131,7 @@ hm_status hm_factors_destroy(hm_factors **factors)
   return HM_OK;
 }
 
+const hm_csr *hm_factors_csr(const hm_factors *factors) { return &factors->plain.csr; }
 int64_t hm_factors_entries(const hm_factors *factors) { return factors->plain.csr.entries; }
 
 static hm_status load_sweeps(solver *s)

@@ -19,4 +19,6 @@ hm_status hm_factors_compute(hm_factors *factors, const hm_scalar *values, int32
                              bool *suspect_pivot);
 /* x may be b. */
 hm_status hm_factors_solve(hm_factors *factors, bool transposed, const hm_scalar *b, hm_scalar *x);
+/* Both factors, in the form that triangular.h describes. */
+const hm_csr *hm_factors_csr(const hm_factors *factors);
 int64_t hm_factors_entries(const hm_factors *factors);

@@ -46,9 +46,20 @@ __global__ void factor_rows(hm_csr a, const int32_t *diagonal, const int32_t *or
 } // namespace
 } // namespace hm
 
+/* A launch must have fewer than 2^32 threads. The emulator takes few blocks, so that its tests need several launches.
+ */
+constexpr int64_t most_blocks = HM_BACKEND_EMU ? 16 : (int64_t(1) << 31) / hm::default_block;
+
 hm_status hm_ilu0(const hm_csr *a, const int32_t *diagonal, const int32_t *order, const hm_pivot_rule *rule,
                   unsigned *state)
 {
   HM_TRY(hm_set_bytes(state, 0xff, ((size_t)a->rows + 2) * sizeof *state));
-  return hm::launch("ILU(0)", hm::waves_for(a->rows), hm::factor_rows, *a, diagonal, order, *rule, state);
+
+  /* Blocks take their rows from the counter, so a launch goes on where the one before it ended. */
+  const int64_t blocks = hm::waves_for(a->rows).blocks;
+  for (int64_t done = 0; done < blocks; done += most_blocks) {
+    const hm::Grid grid = {blocks - done < most_blocks ? blocks - done : most_blocks};
+    HM_TRY(hm::launch("ILU(0)", grid, hm::factor_rows, *a, diagonal, order, *rule, state));
+  }
+  return HM_OK;
 }

@@ -2,8 +2,6 @@
    inside a level, by the number of lanes that they get. */
 #include "sparse/triangular/levels.h"
 
-#include "sparse/sell/index_pool.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,6 +55,18 @@ typedef struct {
   int32_t next, longest;
 } group;
 
+static hm_status make_room_for_task(hm_schedule *s, size_t *capacity)
+{
+  if (s->task_count < *capacity) return HM_OK;
+
+  const size_t larger = 2 * s->task_count + 1;
+  hm_task *tasks = realloc(s->tasks, larger * sizeof *tasks);
+  if (!tasks) return hm_fail(HM_ERROR_HOST_MEMORY, "Out of host memory: wanted %zu bytes", larger * sizeof *tasks);
+  s->tasks = tasks;
+  *capacity = larger;
+  return HM_OK;
+}
+
 static hm_status add_tasks(hm_schedule *s, size_t *capacity, int32_t begin, const group *g, int bits, const triangle *t)
 {
   const int32_t per_task = t->wavefront >> bits;
@@ -64,7 +74,7 @@ static hm_status add_tasks(hm_schedule *s, size_t *capacity, int32_t begin, cons
     const int32_t rows = g->next - first < per_task ? g->next - first : per_task;
     const hm_index longest = rows > 1 ? g->longest : row_end(t, s->row[first]) - row_begin(t, s->row[first]);
     const int32_t steps = (int32_t)((longest + (1 << bits) - 1) >> bits);
-    HM_TRY(hm_grow(&s->tasks, capacity, s->task_count + 1, sizeof *s->tasks));
+    HM_TRY(make_room_for_task(s, capacity));
     s->tasks[s->task_count++] = (hm_task){(uint32_t)s->entries, first, steps, (uint16_t)rows, (uint16_t)bits};
     s->entries += (size_t)steps * (size_t)(rows << bits);
   }

@@ -1,0 +1,19 @@
+#include "petsc/hooks/mat_hooks.h"
+
+PetscErrorCode HmMatHooksRegister(void)
+{
+  PetscFunctionBegin;
+  PetscCall(HmHeldArraysRegister());
+  PetscCall(HmKroneckerRegister());
+  /* Its constructors may skip PETSc's, so it comes after the others that wrap them. */
+  PetscCall(HmRetypingRegister());
+  PetscCall(HmMatrixFreeRegister());
+
+  PetscCall(HmSubclassRegister());
+  PetscCall(HmShellVectorsRegister());
+  PetscCall(HmOrderingRegister());
+  PetscCall(HmGraphRegister());
+  PetscCall(HmExactPCRegister());
+  PetscCall(HmILUShiftRegister());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,17 @@
+/* The orderings of a factorisation, as the device's analysis takes them. */
+#pragma once
+
+#include "petsc/compat/compat.h"
+#include "sparse/pattern.h"
+
+typedef struct {
+  IS rows, columns;
+} HmOrdering;
+
+/* Calls `analysis` with the orderings as arrays, or NULL for natural ones, and logs and counts it. */
+typedef hm_status (*HmAnalysis)(void *context, const hm_index *rows, const hm_index *columns);
+PetscErrorCode HmAnalyseInOrder(const HmOrdering *ordering, HmAnalysis analysis, void *context);
+
+/* For a sequential AIJ matrix: a new reference to it if its rows are sorted, else a host copy in which they are, with
+   repeated entries added up. Factorisations, PETSc's too, tell the two triangles apart by their places in the row. */
+PetscErrorCode HmMatGetSorted(Mat A, Mat *sorted);

@@ -1,0 +1,88 @@
+#include "petsc/mat/host_csr.h"
+
+#include "petsc/compat/aij.h"
+
+static HmSeqAIJ *DataOf(Mat block) { return block->data; }
+
+PetscErrorCode HmMatGetBlocks(Mat A, HmBlocks *blocks)
+{
+  PetscFunctionBegin;
+  *blocks = (HmBlocks){.count = 1, .block = {A}};
+  if (!HmMatIsParallel(A)) PetscFunctionReturn(PETSC_SUCCESS);
+
+  PetscCall(MatMPIAIJGetSeqAIJ(A, blocks->block, blocks->block + 1, &blocks->ghost_columns));
+  blocks->count = blocks->block[HM_OFF_DIAGONAL] ? 2 : 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+hm_pattern HmHostPattern(Mat block)
+{
+  const HmSeqAIJ *aij = DataOf(block);
+  return (hm_pattern){block->rmap->n, block->cmap->n, (const hm_index *)aij->start, (const hm_index *)aij->column};
+}
+
+PetscInt HmHostEntries(Mat block)
+{
+  const PetscInt *start = DataOf(block)->start;
+  return start ? start[block->rmap->n] : 0;
+}
+
+PetscErrorCode HmHostValues(Mat block, const PetscScalar **values)
+{
+  PetscFunctionBegin;
+  *values = DataOf(block)->value;
+  PetscCheck(*values || !HmHostEntries(block), PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
+             "hipmat: the matrix has a structure but no values");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* MatSetValues() passes through these two, so they do nothing but count. */
+static PetscErrorCode GetArray(Mat block, PetscScalar **values)
+{
+  DataOf(block)->holds++;
+  *values = DataOf(block)->value;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode RestoreArray(Mat block, PetscScalar **values)
+{
+  if (DataOf(block)->holds) DataOf(block)->holds--;
+  if (values) *values = NULL;
+  return PETSC_SUCCESS;
+}
+
+/* MatSeqAIJGetCSRAndMemType() has no restore, so values that it gives out are held for good. */
+static PetscErrorCode GetCSR(Mat block, const PetscInt **start, const PetscInt **column, PetscScalar **values,
+                             PetscMemType *where)
+{
+  HmSeqAIJ *aij = DataOf(block);
+  if (start) *start = aij->start;
+  if (column) *column = aij->column;
+  if (where) *where = PETSC_MEMTYPE_HOST;
+  if (!values) return PETSC_SUCCESS;
+
+  *values = aij->value;
+  if (aij->holds < INT_MAX / 2) aij->holds++;
+  return PETSC_SUCCESS;
+}
+
+void HmHostCountHolds(Mat block)
+{
+  HmSeqAIJ *aij = DataOf(block);
+  aij->get = aij->get_write = GetArray;
+  aij->restore = aij->restore_write = RestoreArray;
+  aij->get_csr = GetCSR;
+}
+
+PetscBool HmHostValuesAreHeld(Mat block) { return DataOf(block)->holds ? PETSC_TRUE : PETSC_FALSE; }
+
+PetscBool HmHostValuesAreLent(Mat block)
+{
+  return DataOf(block)->value && !DataOf(block)->owns_values ? PETSC_TRUE : PETSC_FALSE;
+}
+
+PetscBool HmHostPatternIsLent(Mat block)
+{
+  const HmSeqAIJ *aij = DataOf(block);
+  return aij->start && !aij->owns_pattern && !aij->pattern_owner ? PETSC_TRUE : PETSC_FALSE;
+}

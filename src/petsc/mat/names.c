@@ -1,0 +1,48 @@
+#include "petsc/mat/names.h"
+
+static const char *const our_names[2][2] = {
+    [HM_SELL_FAMILY] = {HM_SEQ_SELL, HM_MPI_SELL}, [HM_AIJ_FAMILY] = {MATSEQAIJHIPSPARSE, MATMPIAIJHIPSPARSE}};
+static char posed_names[2][2][sizeof MATSEQAIJ] = {{MATSEQAIJ, MATMPIAIJ}, {MATSEQAIJ, MATMPIAIJ}};
+
+/* A PETSc with HIP keeps its own aijhipsparse. */
+static const int families = HM_NATIVE_HIP ? 1 : 2;
+
+static PetscBool PosesIn(Mat A, HmFamily family)
+{
+  const char *name = ((PetscObject)A)->type_name;
+  return name == posed_names[family][0] || name == posed_names[family][1] ? PETSC_TRUE : PETSC_FALSE;
+}
+
+static PetscBool IsOf(Mat A, HmFamily family)
+{
+  const char *name = ((PetscObject)A)->type_name;
+  if (!name || (int)family >= families) return PETSC_FALSE;
+  return PosesIn(A, family) || !strcmp(name, our_names[family][HmMatIsParallel(A)]) ? PETSC_TRUE : PETSC_FALSE;
+}
+
+PetscBool HmMatIsOurs(Mat A) { return IsOf(A, HM_SELL_FAMILY) || IsOf(A, HM_AIJ_FAMILY) ? PETSC_TRUE : PETSC_FALSE; }
+HmFamily HmMatFamily(Mat A) { return IsOf(A, HM_SELL_FAMILY) ? HM_SELL_FAMILY : HM_AIJ_FAMILY; }
+
+PetscBool HmMatIsPosing(Mat A)
+{
+  return PosesIn(A, HM_SELL_FAMILY) || PosesIn(A, HM_AIJ_FAMILY) ? PETSC_TRUE : PETSC_FALSE;
+}
+
+PetscBool HmMatIsPlain(Mat A)
+{
+  static const char *const plain[] = {MATSEQAIJ, MATMPIAIJ, MATSEQAIJPERM, MATSEQAIJSELL, MATSEQAIJCRL, MATSEQAIJMKL};
+  const char *name = ((PetscObject)A)->type_name;
+  if (!name || HmMatIsPosing(A)) return PETSC_FALSE;
+
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(plain); i++)
+    if (!strcmp(name, plain[i])) return PETSC_TRUE;
+  return PETSC_FALSE;
+}
+
+PetscBool HmMatTypeIsOurs(MatType type)
+{
+  return strstr(type, MATSELLHIP) || (families > 1 && strstr(type, MATAIJHIPSPARSE)) ? PETSC_TRUE : PETSC_FALSE;
+}
+
+MatType HmMatTypeOf(HmFamily family, PetscBool parallel) { return our_names[family][parallel]; }
+char *HmMatPosedName(Mat A) { return posed_names[HmMatFamily(A)][HmMatIsParallel(A)]; }

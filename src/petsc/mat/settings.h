@@ -1,0 +1,20 @@
+/* What the user chose for a matrix. It hangs on the object, where it outlives MatHeaderMerge(). */
+#pragma once
+
+#include "petsc/mat/names.h"
+#include "sparse/matrix.h"
+
+/* In the order of PETSc's MatHIPSPARSEStorageFormat. */
+typedef enum { HM_CSR, HM_ELL, HM_HYB } HmFormat;
+
+/* The form in which one of A's blocks multiplies. A sequential matrix is its own diagonal block. */
+PetscErrorCode HmSettingsGetFormat(Mat A, int block, hm_format *format);
+PetscErrorCode HmSettingsGetHostSolve(Mat A, PetscBool *on_host);
+/* A takes the settings of `model`, with that block's format for its own. Without a model, the defaults. */
+PetscErrorCode HmSettingsInherit(Mat A, Mat model, int block);
+
+/* These two leave other types alone. */
+PetscErrorCode HmMatSetFormat(Mat A, int block, HmFormat format);
+PetscErrorCode HmMatSetHostSolve(Mat A, PetscBool on_host);
+PetscErrorCode HmMatSetSliceHeight(Mat A, PetscInt height);
+PetscErrorCode HmSettingsSetFromOptions(Mat A, HmOptionItems PetscOptionsObject);

@@ -1,0 +1,8 @@
+/* Changes of value, and the diagonal. The simple changes are made on the host and on the device alike, so that nothing
+   is uploaded; the others leave the mirror to be refreshed by its next use. */
+#pragma once
+
+#include "petsc/mat/names.h"
+
+void HmMatSetUpdateOps(struct _MatOps *ops);
+PetscErrorCode HmMatRetrieveValues(Mat A);
