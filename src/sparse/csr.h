@@ -15,7 +15,7 @@ HM_API hm_status hm_download_indices(hm_index *host, const int32_t *device, size
 /* Entry p of the transpose, whose rows are sorted, is entry (*source)[p] of a. The caller frees both. */
 HM_API hm_status hm_csr_transpose(const hm_csr *a, hm_csr *transpose, int32_t **source);
 /* Whether the columns of every row ascend strictly. */
-HM_API hm_status hm_csr_is_sorted(const hm_csr *a, bool *sorted);
+HM_API hm_status hm_csr_is_sorted(const hm_csr *pattern, bool *sorted);
 
 /* to[p] = from[map[p]] */
 HM_API hm_status hm_gather(int32_t count, const int32_t *map, const hm_scalar *from, hm_scalar *to);

@@ -55,7 +55,7 @@ __global__ void apply_to_slices(hm_sell a, EntryOp apply, int32_t *place, bool a
                                                  : r.column<HM_FULL>(a.height, k);
     if (j >= 0) apply(r.row, j, p++, r.value + (size_t)k * a.height);
   }
-  if (advance) place[r.row] = p;
+  if (place && advance) place[r.row] = p;
 }
 
 __global__ void apply_to_segments(hm_sell a, EntryOp apply, int32_t *place, bool advance)

@@ -10,7 +10,7 @@ namespace
 template <int Entries, class Formula>
 __global__ void assign(int64_t n, Formula formula, hm_scalar *y)
 {
-  const int64_t first = (int64_t)blockIdx.x * (Entries * default_block) + threadIdx.x;
+  const int64_t first = (int64_t)blockIdx.x * Entries * default_block + threadIdx.x;
   hm_scalar value[Entries];
   if (first + (int64_t)(Entries - 1) * default_block < n) {
     HM_UNROLL for (int64_t e = 0; e < Entries; e++) value[e] = formula(first + e * default_block);

@@ -14,7 +14,7 @@ static bool is_identity(const int32_t *list, int32_t count)
 
 static hm_status keep(const int32_t *list, int32_t count, int32_t **copy)
 {
-  if (is_identity(list, count)) return HM_OK;
+  if (!list || is_identity(list, count)) return HM_OK;
   HM_TRY(HM_HOST_NEW(count, copy));
   memcpy(*copy, list, (size_t)count * sizeof *list);
   return HM_OK;

@@ -22,6 +22,9 @@ struct alignas(16) WideDiagonal {
   uint64_t mask;
 };
 
+// Offsets inside a slice fit in 32 bits, and widening them would cost registers in the hottest loops.
+// NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result)
+
 /* `height` is an argument throughout, and a constant wherever speed counts. */
 struct SliceRow {
   hm_scalar *value;
@@ -31,7 +34,8 @@ struct SliceRow {
   int width, encoding, place, pattern, patterns;
 
   HM_DEVICE SliceRow(const hm_sell &a, int height, int64_t slice_number, int place_in_slice)
-      : value(), index(), base(), row(-1), width(), encoding(), place(place_in_slice), pattern(place), patterns(height)
+      : value(a.slice_values), index(a.index), base(), row(-1), width(), encoding(), place(place_in_slice),
+        pattern(place), patterns(height)
   {
     if (slice_number >= a.slice_count) return;
     const hm_slice slice = a.slices[slice_number];
@@ -116,6 +120,7 @@ HM_DEVICE hm_scalar encoded_dot(const SliceRow &r, const hm_scalar *x, int first
       x, first, step, end, [&](int k) { return load_once(r.value + k * Height); },
       [&](int k) { return r.column<Encoding>(Height, k); });
 }
+// NOLINTEND(bugprone-implicit-widening-of-multiplication-result)
 
 /* The encoding is chosen outside the loop. */
 template <int Height>
