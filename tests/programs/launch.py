@@ -59,7 +59,8 @@ def program_path(settings, source):
 
 
 def run(settings, source, ranks, arguments, with_hipmat):
-    command = [str(program_path(settings, source)), *arguments, "-options_left", "0"]
+    list_unread = "1" if "-hipmat_check" in arguments else "0"  # to show that the check was on
+    command = [str(program_path(settings, source)), *arguments, "-options_left", list_unread]
     if not Path(command[0]).exists():
         return Run(command, 127, "", f"{source} is not built", {})
     if ranks > 1:

@@ -33,7 +33,7 @@ PRECONDITIONERS = {
     "mumps": ["lu -pc_factor_mat_solver_type mumps"],
 }
 # Each is coprime to the numbers of tutorials, preconditioners and rank counts, so a part meets all three evenly.
-STRIDES = {"quick": 43, "default": 7, "full": 1}
+STRIDES = {"quick": 43, "default": 7, "check": 11, "full": 1}
 
 Case = namedtuple("Case", "name preconditioner source ranks arguments types")
 
@@ -63,6 +63,8 @@ def list_cases(part):
 def judge(settings, case):
     def run(mat, vec):
         words = case.arguments + launch.type_options(mat, vec)
+        if settings.check and mat != "aij":
+            words.append("-hipmat_check")
         return launch.run(settings, case.source, case.ranks, words, mat != "aij")
 
     if case.preconditioner in settings.without:
@@ -76,6 +78,8 @@ def judge(settings, case):
         ours = run(mat, "hip")
         if ours.status:
             return ours.failure(ours.cause())
+        if "name:-hipmat_check" in ours.output + ours.errors:
+            return ours.failure("nothing read -hipmat_check")
         if ours.iterations() != host.iterations():
             return ours.failure(f"{ours.iterations()}, but aij takes {host.iterations()}")
         if ours.count("device MatMult calls") < sum(counts):
@@ -86,5 +90,6 @@ def judge(settings, case):
 if __name__ == "__main__":
     parser = launch.parser(__doc__, STRIDES)
     parser.add_argument("--without", nargs="*", default=[], help="the packages that this PETSc lacks")
+    parser.add_argument("--check", action="store_true", help="run hipmat under -hipmat_check")
     chosen = parser.parse_args()
     sys.exit(launch.judge_all(chosen, list_cases(chosen.part), judge))
