@@ -18,6 +18,8 @@
 #define MATMPISELLHIP "mpisellhip"
 #endif
 
+#define KSPHIPGATHER "hipgather"
+
 /* Registers the types. Loading the library does it too, and so does any function below that creates an object. */
 HIPMAT_EXTERN PetscErrorCode HipmatInitializePackage(void);
 

@@ -17,7 +17,8 @@ if(NOT sources OR NOT Python3_FOUND)
   return()
 endif()
 
-set(tutorials ksp/ksp/tutorials/ex2 ksp/ksp/tutorials/ex45 snes/tutorials/ex5 snes/tutorials/ex19 ts/tutorials/ex13)
+set(tutorials ksp/ksp/tutorials/ex2 ksp/ksp/tutorials/ex45 ksp/ksp/tutorials/ex56 snes/tutorials/ex5 snes/tutorials/ex19
+              ts/tutorials/ex13)
 set(quick_programs mat/tests/ex5 mat/tests/ex28 mat/tests/ex123 mat/tests/ex132)
 set(other_programs
     dm/impls/stag/tutorials/ex4 ksp/ksp/tutorials/bench_kspsolve ksp/pc/tests/ex3 snes/tests/ex5 snes/tests/ex13
@@ -27,7 +28,7 @@ function(list_programs folder)
   set(other_programs ${other_programs} ${paths} PARENT_SCOPE)
 endfunction()
 list_programs(ksp/ksp/tests 50 60 87)
-list_programs(ksp/ksp/tutorials 1 7 46 56 59 71)
+list_programs(ksp/ksp/tutorials 1 7 46 59 71)
 # mat/tests/ex69 is left out: it calls PETSc's own dense GPU type by name.
 list_programs(mat/tests 1 2 18 23 62 70 102 125 176 217 236 237 250 251 254 261 271 301 303)
 list_programs(snes/tutorials 12 16 28 42 56 69)
@@ -96,6 +97,7 @@ add_runner(tutorials-check tutorials.py --part check --check ${without} LABELS h
 add_runner(tutorials-check-full tutorials.py --part full --check ${without} LABELS long)
 add_runner(residency residency.py --part default --scalar-bytes ${scalar_bytes} LABELS hooks)
 add_runner(residency-full residency.py --part full --scalar-bytes ${scalar_bytes} LABELS long)
+add_runner(gather gather.py --part default)
 if(same_release)
   add_programs(1 ${quick_programs})
   add_programs(0 ${other_programs})

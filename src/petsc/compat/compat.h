@@ -73,6 +73,16 @@ typedef void (*HmShellOperation)(void);
 typedef PetscErrorCodeFn *HmShellOperation;
 #endif
 
+/* The fields of a KSP that came after 3.18. */
+#if PETSC_VERSION_LT(3, 19, 0)
+#define HmCopyLaterKSPSettings(from, to) ((void)0)
+#elif PETSC_VERSION_LT(3, 20, 0)
+#define HmCopyLaterKSPSettings(from, to) ((to)->converged_neg_curve = (from)->converged_neg_curve)
+#else
+#define HmCopyLaterKSPSettings(from, to)                                                                               \
+  ((to)->converged_neg_curve = (from)->converged_neg_curve, (to)->min_it = (from)->min_it)
+#endif
+
 #define HM_SET_TYPE_DROPS_ENTRIES PETSC_VERSION_LT(3, 20, 0)
 
 /* HM_NATIVE: this PETSc has device vectors for our back end, so those, its stream and its PetscSF are used.

@@ -76,13 +76,19 @@ void HmHostCountHolds(Mat block)
 
 PetscBool HmHostValuesAreHeld(Mat block) { return DataOf(block)->holds ? PETSC_TRUE : PETSC_FALSE; }
 
+static PetscBool HasOwnArrays(Mat block)
+{
+  PetscObject arrays = NULL;
+  return !PetscObjectQuery((PetscObject)block, HM_OWN_ARRAYS, &arrays) && arrays ? PETSC_TRUE : PETSC_FALSE;
+}
+
 PetscBool HmHostValuesAreLent(Mat block)
 {
-  return DataOf(block)->value && !DataOf(block)->owns_values ? PETSC_TRUE : PETSC_FALSE;
+  return DataOf(block)->value && !DataOf(block)->owns_values && !HasOwnArrays(block) ? PETSC_TRUE : PETSC_FALSE;
 }
 
 PetscBool HmHostPatternIsLent(Mat block)
 {
   const HmSeqAIJ *aij = DataOf(block);
-  return aij->start && !aij->owns_pattern && !aij->pattern_owner ? PETSC_TRUE : PETSC_FALSE;
+  return aij->start && !aij->owns_pattern && !aij->pattern_owner && !HasOwnArrays(block) ? PETSC_TRUE : PETSC_FALSE;
 }

@@ -21,6 +21,8 @@ PetscErrorCode HmHostValues(Mat block, const PetscScalar **values);
 
 /* From now on the block counts the pointers to its values that are out. */
 void HmHostCountHolds(Mat block);
+/* Attached to a block whose arrays hipmat itself has lent it, and changes only with notice. */
+#define HM_OWN_ARRAYS "HipmatOwnArrays"
 /* The program can change what it has lent or holds at any time, without telling PETSc. */
 PetscBool HmHostValuesAreHeld(Mat block);
 PetscBool HmHostValuesAreLent(Mat block);

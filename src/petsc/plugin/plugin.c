@@ -1,6 +1,7 @@
 /* Loading and registration. */
 #include "petsc/hooks/mat_hooks.h"
 #include "petsc/hooks/wrap_pc.h"
+#include "petsc/ksp/gather.h"
 #include "petsc/mat/type.h"
 #include "petsc/plugin/report.h"
 
@@ -45,6 +46,7 @@ static PetscErrorCode Register(void)
   PetscCall(HmMultigridRegister());
   PetscCall(HmPointBlockRegister());
   PetscCall(HmBlockJacobiRegister());
+  PetscCall(HmGatherRegister());
   PetscCall(ExtendVecTypeToDMs());
   PetscCall(PetscOptionsGetBool(NULL, NULL, "-hipmat_view", &report_at_end, NULL));
   PetscCall(PetscRegisterFinalize(Finalize));

@@ -1,6 +1,7 @@
 #include "petsc/plugin/report.h"
 
 #include "host/workers.h"
+#include "petsc/ksp/team.h"
 #include "petsc/runtime/counters.h"
 #include "petsc/runtime/runtime.h"
 
@@ -53,6 +54,18 @@ static PetscErrorCode ReportEnergy(MPI_Comm comm, PetscViewer viewer)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode ReportSharing(MPI_Comm comm, PetscViewer viewer)
+{
+  PetscMPIInt ranks;
+  PetscFunctionBegin;
+  PetscCall(HmMostRanksOnOneGPU(comm, &ranks));
+  if (ranks > 1)
+    Print("shared GPU: %d ranks take turns on one; -ksp_type hipgather, without -mat_type and -vec_type, solves on one "
+          "rank per GPU\n",
+          ranks);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HmReport(MPI_Comm comm, PetscViewer viewer)
 {
   PetscInt64 counts[HM_COUNTERS];
@@ -64,6 +77,7 @@ PetscErrorCode HmReport(MPI_Comm comm, PetscViewer viewer)
   Print("host threads on rank 0: %d\n", hm_workers());
   for (int c = 0; c < HM_COUNTERS; c++) Print("%s: %lld\n", HmCounterNames[c], (long long)counts[c]);
   PetscCall(ReportEnergy(comm, viewer));
+  PetscCall(ReportSharing(comm, viewer));
   PetscCall(ReportTrips(comm, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

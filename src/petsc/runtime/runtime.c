@@ -5,9 +5,6 @@
 
 #include <petsctime.h>
 
-/* About the cores that a cluster node has for each GPU. */
-enum { MOST_DEFAULT_THREADS = 8 };
-
 PetscLogEvent HM_Upload, HM_Download, HM_SetUp, HM_Halo;
 
 static struct {
@@ -70,7 +67,7 @@ static PetscErrorCode ReadOptions(void)
   PetscInt threads;
   PetscFunctionBegin;
   PetscCall(HmSpareCores(&threads));
-  threads = PetscMin(threads, MOST_DEFAULT_THREADS);
+  threads = PetscMin(threads, HM_MOST_DEFAULT_THREADS);
   runtime.select = PETSC_DECIDE;
   runtime.wavefront = 64;
   runtime.pool = PETSC_TRUE;
@@ -149,6 +146,16 @@ PetscErrorCode HmUseDevice(void)
   if (HM_NATIVE) HmCall(hm_adopt_stream(HmNativeStream()));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode HmCountUsableDevices(int *count)
+{
+  PetscFunctionBegin;
+  HmCall(hm_device_count(count));
+  if (runtime.select != PETSC_DECIDE) *count = 1;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void HmChooseDevice(int place) { runtime.local_rank = place; }
 
 PetscErrorCode HmOperationDone(PetscLogDouble flops)
 {

@@ -22,10 +22,17 @@ PetscErrorCode HmRaiseFor(PetscObject object, hm_status status, const char *func
 PetscErrorCode HmShareError(MPI_Comm comm, PetscErrorCode error);
 PetscErrorCode HmOtherRankFailed(void);
 
+/* About the cores that a cluster node has for each GPU. */
+enum { HM_MOST_DEFAULT_THREADS = 8 };
+
 PetscErrorCode HmRuntimeInitialize(void);
 PetscErrorCode HmRuntimeFinalize(void);
 /* Starts the device on first use. Not collective. */
 PetscErrorCode HmUseDevice(void);
+/* The GPUs among which this rank chooses: one after -device_select. Asking loads the GPU's driver. */
+PetscErrorCode HmCountUsableDevices(int *count);
+/* Takes `place` instead of the rank on the node in choosing a GPU, if none has been started. */
+void HmChooseDevice(int place);
 /* Ends a device operation: logs its flops, and waits for it under -log_view_gpu_time. */
 PetscErrorCode HmOperationDone(PetscLogDouble flops);
 /* The device's energy and the time since it was started; false if the vendor's library does not tell. */
