@@ -163,11 +163,12 @@ static void binary_rows_are_sorted_and_summed(void)
                {rest, sizeof rest, sizeof(hm_index)},
                {values, sizeof values, sizeof(hm_real)}};
 
-  unsigned char file[256];
+  unsigned char little_endian[256] = {0}, file[256];
   size_t size = 0;
-  for (size_t p = 0; p < COUNT(parts); p++)
-    for (size_t b = 0; b < parts[p].size; b++) /* from little-endian words to big-endian ones */
-      file[size++] = ((const unsigned char *)parts[p].start)[b ^ (parts[p].word - 1)];
+  for (size_t p = 0; p < COUNT(parts); p++) {
+    memcpy(little_endian, parts[p].start, parts[p].size);
+    for (size_t b = 0; b < parts[p].size; b++) file[size++] = little_endian[b ^ (parts[p].word - 1)];
+  }
   expect_matrix(file, size, &(Form){"PETSc binary", 2, 3, 3, {2, 0, 5, 0, 8, 0}});
 }
 
