@@ -79,6 +79,11 @@ hm_status hm_buffer_free_device(hm_buffer *buffer)
   return hm_free(&buffer->own);
 }
 
+hm_status hm_buffer_free_unused(hm_buffer *buffer)
+{
+  return buffer->device == buffer->own ? HM_OK : hm_free(&buffer->own);
+}
+
 bool hm_buffer_is_current(const hm_buffer *buffer, hm_side side) { return buffer->sides & side; }
 
 bool hm_buffer_unchanged_since(const hm_buffer *buffer, uint64_t version)

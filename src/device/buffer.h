@@ -37,6 +37,8 @@ HM_API hm_status hm_buffer_destroy(hm_buffer *buffer);
 HM_API void hm_buffer_set_array(hm_buffer *buffer, hm_side side, void *array, bool has_contents);
 /* Frees the device's copy, if the host's is current. */
 HM_API hm_status hm_buffer_free_device(hm_buffer *buffer);
+/* Frees its own device block, once it has been given another array there for good. */
+HM_API hm_status hm_buffer_free_unused(hm_buffer *buffer);
 
 HM_API bool hm_buffer_is_current(const hm_buffer *buffer, hm_side side);
 /* Whether something that was made from the contents at `version` still agrees with them. */

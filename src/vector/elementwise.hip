@@ -89,6 +89,7 @@ struct Binary {
     const hm_scalar a = left[i], b = right[i];
     switch (operation) {
     case HM_OVER: return b == zero() ? zero() : a / b;
+    case HM_OVER_OR_ONE: return b == zero() ? from_real(a == zero()) : a / b;
     case HM_LARGER: return from_real(larger(real_part(a), real_part(b)));
     case HM_SMALLER: return from_real(smaller(real_part(b), real_part(a)));
     default: return from_real(larger(magnitude(a), magnitude(b)));

@@ -12,8 +12,9 @@ HM_API hm_status hm_vector_combine(int64_t n, int terms, const hm_scalar *factor
 HM_API hm_status hm_vector_shift(int64_t n, const hm_scalar *shift, hm_scalar *y);
 HM_API hm_status hm_vector_swap(int64_t n, hm_scalar *x, hm_scalar *y);
 
-/* As in PETSc, a division by zero gives zero, and complex numbers are compared by their real parts. */
-typedef enum { HM_TIMES, HM_OVER, HM_LARGER, HM_SMALLER, HM_LARGER_MAGNITUDE } hm_binary;
+/* As in PETSc, a division by zero gives zero, and complex numbers are compared by their real parts.
+   HM_OVER_OR_ONE makes an exception of zero over zero, which gives one. */
+typedef enum { HM_TIMES, HM_OVER, HM_OVER_OR_ONE, HM_LARGER, HM_SMALLER, HM_LARGER_MAGNITUDE } hm_binary;
 typedef enum { HM_RECIPROCAL, HM_MAGNITUDE, HM_ROOT_OF_MAGNITUDE, HM_CONJUGATE } hm_unary;
 HM_API hm_status hm_vector_binary(int64_t n, hm_binary operation, const hm_scalar *a, const hm_scalar *b, hm_scalar *y);
 HM_API hm_status hm_vector_unary(int64_t n, hm_unary operation, const hm_scalar *x, hm_scalar *y);

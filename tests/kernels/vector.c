@@ -42,6 +42,7 @@ static hm_scalar binary(hm_binary operation, hm_scalar a, hm_scalar b)
   switch (operation) {
   case HM_TIMES: return a * b;
   case HM_OVER: return b == 0 ? 0 : a / b;
+  case HM_OVER_OR_ONE: return b == 0 ? a == 0 : a / b;
   case HM_LARGER: return (hm_real)fmax(creal(a), creal(b));
   case HM_SMALLER: return (hm_real)fmin(creal(a), creal(b));
   default: return (hm_real)fmax(magnitude(a), magnitude(b));

@@ -2,8 +2,8 @@ add_executable(test-vec model.c device_operations.c host_operations.c scatter_op
 target_include_directories(test-vec PRIVATE ../support)
 target_link_libraries(test-vec PRIVATE hipmat m)
 
-hipmat_add_test(NAME vec-model-1 LABELS quick COMMAND test-vec -sequences 60 -malloc_debug -malloc_dump)
-hipmat_add_test(NAME vec-model-2 RANKS 2 LABELS quick COMMAND test-vec -sequences 25 -malloc_debug -malloc_dump)
+hipmat_add_test(NAME vec-model-1 LABELS quick hooks COMMAND test-vec -sequences 60 -malloc_debug -malloc_dump)
+hipmat_add_test(NAME vec-model-2 RANKS 2 LABELS quick hooks COMMAND test-vec -sequences 25 -malloc_debug -malloc_dump)
 set_tests_properties(vec-model-1 vec-model-2 PROPERTIES FAIL_REGULAR_EXPRESSION "[0-9]+ bytes")
 foreach(ranks 3 4)
   hipmat_add_test(NAME vec-model-${ranks} RANKS ${ranks} COMMAND test-vec -sequences 40 -hipmat_emu_wavefront 32)

@@ -5,6 +5,7 @@ typedef struct {
   Vec v;
   PetscInt count, *indices;
   PetscScalar *array; /* the user's own, if any */
+  PetscBool lent;     /* the vector still stands on that */
 } Ghosted;
 
 static PetscErrorCode Update(Vec v, InsertMode mode, ScatterMode direction)
@@ -15,10 +16,11 @@ static PetscErrorCode Update(Vec v, InsertMode mode, ScatterMode direction)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Duplicate(Vec *v)
+static PetscErrorCode Duplicate(Ghosted *g)
 {
-  Vec *copies;
+  Vec *v = &g->v, *copies;
   PetscFunctionBeginUser;
+  g->lent = PETSC_FALSE;
   PetscCall(VecDuplicateVecs(*v, 2, &copies));
   PetscCall(VecDestroy(v));
   PetscCall(VecDuplicate(copies[1], v));
@@ -35,6 +37,7 @@ static PetscErrorCode Create(Step *s, Ghosted *g)
   PetscFunctionBeginUser;
   PetscCall(DrawIndices(s, s->N, &g->count, &g->indices));
   PetscCall(PetscCalloc1(way == WITH_ARRAY ? s->n + g->count : 0, &g->array));
+  g->lent = way == WITH_ARRAY ? PETSC_TRUE : PETSC_FALSE;
   if (way >= CREATE_GHOST) {
     PetscCall(VecCreateGhostWithArray(PETSC_COMM_WORLD, s->n, s->N, g->count, g->indices, g->array, &g->v));
   } else {
@@ -46,7 +49,7 @@ static PetscErrorCode Create(Step *s, Ghosted *g)
     PetscCall(VecMPISetGhost(g->v, g->count, g->indices));
     PetscCall(VecDestroy(&other));
   }
-  if (Draw(s, 3) == 0) PetscCall(Duplicate(&g->v));
+  if (Draw(s, 3) == 0) PetscCall(Duplicate(g));
   PetscCall(VecCopy(s->x, g->v));
   PetscCall(Update(g->v, INSERT_VALUES, SCATTER_FORWARD));
   PetscCall(VecGhostGetLocalForm(g->v, &local));
@@ -62,6 +65,7 @@ static PetscErrorCode Finish(Step *s, Ghosted *g)
   PetscFunctionBeginUser;
   PetscCall(Update(g->v, ADD_VALUES, SCATTER_REVERSE));
   PetscCall(VecCopy(g->v, s->y));
+  for (PetscInt i = 0; g->lent && i < s->n + g->count; i++) s->result[MOST_TERMS - 2] += g->array[i];
   PetscCall(VecDestroy(&g->v));
   PetscCall(PetscFree(g->indices));
   PetscCall(PetscFree(g->array));
@@ -75,7 +79,7 @@ static PetscErrorCode GhostsOnTheDevice(Step *s)
   Vec local;
   PetscFunctionBeginUser;
   PetscCall(Create(s, &g));
-  if (Draw(s, 2)) PetscCall(Duplicate(&g.v));
+  if (Draw(s, 2)) PetscCall(Duplicate(&g));
   PetscCall(VecWAXPY(g.v, 2, s->x, s->z));
   const PetscInt64 reads = Counter("host reads of vectors"), fallbacks = Counter("host fallbacks");
   const PetscInt64 scatters = Counter("device scatters");
@@ -83,8 +87,9 @@ static PetscErrorCode GhostsOnTheDevice(Step *s)
   PetscCall(VecGhostGetLocalForm(g.v, &local));
   PetscCall(VecShift(local, s->a));
   PetscCall(VecGhostRestoreLocalForm(g.v, &local));
-  Expect(!s->ours || (Counter("host reads of vectors") == reads && Counter("host fallbacks") == fallbacks &&
-                      Counter("device scatters") == scatters + 1),
+  Expect(!s->ours || g.lent ||
+             (Counter("host reads of vectors") == reads && Counter("host fallbacks") == fallbacks &&
+              Counter("device scatters") == scatters + 1),
          "A ghost update left the device");
   while (DeviceOperations[operations].name) operations++;
   Step inner = *s;

@@ -83,6 +83,8 @@ typedef PetscErrorCodeFn *HmShellOperation;
   ((to)->converged_neg_curve = (from)->converged_neg_curve, (to)->min_it = (from)->min_it)
 #endif
 
+/* In VecPointwiseDivide(). */
+#define HM_ZERO_OVER_ZERO_IS_ONE (!PETSC_VERSION_LT(3, 26, 0))
 #define HM_SET_TYPE_DROPS_ENTRIES PETSC_VERSION_LT(3, 20, 0)
 
 /* HM_NATIVE: this PETSc has device vectors for our back end, so those, its stream and its PetscSF are used.
@@ -136,12 +138,6 @@ PetscErrorCode HmAttach(PetscObject object, const char name[], void *data, Petsc
 /* `data` is the address of a pointer, which becomes NULL if nothing has that name. */
 PetscErrorCode HmAttached(PetscObject object, const char name[], void *data);
 PetscErrorCode HmShareAttachment(PetscObject from, const char name[], PetscObject to);
-
-/* Calls these as any object is made or destroyed; NULL ends that. A PETSc without logging cannot, and a program that
-   takes the hooks for its own logging displaces ours. */
-typedef PetscErrorCode (*HmObjectHook)(PetscObject);
-void HmSetObjectHooks(HmObjectHook created, HmObjectHook destroyed);
-PetscBool HmObjectHooksHold(void);
 
 /* Whether the PETSc in this process is the one that hipmat was compiled for; if not, `message` names both.
    It is safe to call into any PETSc. */

@@ -1,7 +1,27 @@
-/* The functions of hipmat.h that create objects or reach their device memory. */
+/* The functions of hipmat.h. */
 #include "petsc/mat/device_array.h"
 #include "petsc/mat/settings.h"
+#include "petsc/plugin/report.h"
 #include "petsc/vec/vec.h"
+
+PetscErrorCode HipmatView(PetscViewer viewer)
+{
+  PetscFunctionBegin;
+  PetscCall(HipmatInitializePackage());
+  PetscCall(HmReport(viewer ? PetscObjectComm((PetscObject)viewer) : PETSC_COMM_WORLD, viewer));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HipmatGetCounter(const char name[], PetscInt64 *value)
+{
+  int c = 0;
+  PetscFunctionBegin;
+  while (c < HM_COUNTERS && strcmp(name, HmCounterNames[c]) != 0) c++;
+  PetscCheck(c < HM_COUNTERS, PETSC_COMM_SELF, PETSC_ERR_ARG_UNKNOWN_TYPE,
+             "There is no counter \"%s\"; -hipmat_view shows their names", name);
+  *value = HmCounterValue((HmCounter)c);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 PetscErrorCode HipmatGetStream(void **stream)
 {

@@ -1,54 +1,59 @@
 /* Loading and registration. */
 #include "petsc/hooks/mat_hooks.h"
+#include "petsc/hooks/vec_hooks.h"
 #include "petsc/hooks/wrap_pc.h"
 #include "petsc/ksp/gather.h"
 #include "petsc/mat/type.h"
+#include "petsc/plugin/autoload.h"
 #include "petsc/plugin/report.h"
+#include "petsc/plugin/roll_call.h"
+#include "petsc/vec/vec.h"
 
-#include <dlfcn.h>
-
-static PetscBool registered, report_at_end;
+static PetscBool registered, report_at_end, all_ranks_report;
 
 static PetscErrorCode Finalize(void)
 {
   PetscFunctionBegin;
   registered = PETSC_FALSE;
-  if (report_at_end) PetscCall(HmReport(PETSC_COMM_WORLD, NULL));
+  if (report_at_end) PetscCall(all_ranks_report ? HmReport(PETSC_COMM_WORLD, NULL) : HmReportAlone());
   HmResetCounters();
+  HmAutoloadFinalize();
   PetscCall(HmRuntimeFinalize());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A DM takes the matrix type from -mat_type but not the vector type from -vec_type, which would leave a program
-   with a DM copying every vector for every multiply. */
-static PetscErrorCode ExtendVecTypeToDMs(void)
+/* A PETSc with HIP has our vectors' names itself. */
+static PetscErrorCode RegisterVectors(void)
 {
-  char type[32] = "";
-  PetscBool set;
   PetscFunctionBegin;
-  PetscCall(PetscOptionsHasName(NULL, NULL, "-dm_vec_type", &set));
-  if (!set) PetscCall(PetscOptionsGetString(NULL, NULL, "-vec_type", type, sizeof type, NULL));
-  if (strcmp(type, VECHIP) != 0 && strcmp(type, VECSEQHIP) != 0 && strcmp(type, VECMPIHIP) != 0)
-    PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscOptionsSetValue(NULL, "-dm_vec_type", VECHIP));
-  PetscCall(PetscOptionsHasName(NULL, NULL, "-dm_vec_type", &set)); /* or -options_left would name it */
+  PetscCall(VecInitializePackage());
+  if (!HM_NATIVE_HIP) PetscCall(HmVecRegister());
+  if (!HM_NATIVE_HIP) PetscCall(HmVecRetypingRegister());
+  PetscCall(HmDMVecTypeRegister());
+  if (!HmDeviceVectorsAreOurs()) PetscFunctionReturn(PETSC_SUCCESS);
+
+  PetscCall(HmScatterRegister());
+  PetscCall(HmKeptArraysRegister());
+  PetscCall(HmBlockJacobiRegister());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Register(void)
 {
   PetscFunctionBegin;
+  PetscCall(HmAutoloadDone());
   PetscCall(HmRuntimeInitialize());
   registered = PETSC_TRUE;
-  PetscCall(HmVecRegister());
+
+  PetscCall(RegisterVectors());
   PetscCall(HmMatRegister());
   PetscCall(HmMatHooksRegister());
   PetscCall(HmMultigridRegister());
   PetscCall(HmPointBlockRegister());
-  PetscCall(HmBlockJacobiRegister());
   PetscCall(HmGatherRegister());
-  PetscCall(ExtendVecTypeToDMs());
+
   PetscCall(PetscOptionsGetBool(NULL, NULL, "-hipmat_view", &report_at_end, NULL));
+  if (report_at_end) PetscCall(HmRollCall(PETSC_COMM_WORLD, &all_ranks_report));
   PetscCall(PetscRegisterFinalize(Finalize));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -66,20 +71,3 @@ PetscErrorCode HipmatInitializePackage(void)
 
 HIPMAT_EXTERN PetscErrorCode PetscDLLibraryRegister_hipmat(void);
 PetscErrorCode PetscDLLibraryRegister_hipmat(void) { return HipmatInitializePackage(); }
-
-/* For a program that was linked with the library, or preloads it. MPI is not up yet, so nothing can be registered;
-   instead PetscInitialize() is told to load this file. */
-__attribute__((constructor)) static void AskToBeLoaded(void)
-{
-  const char *options = getenv("PETSC_OPTIONS");
-  Dl_info self;
-  char *extended;
-  if (!options) options = "";
-  if (!dladdr((void *)AskToBeLoaded, &self) || !strstr(self.dli_fname, "libhipmat") || strstr(options, "libhipmat"))
-    return;
-  if (asprintf(&extended, "%s -dll_%s \"%s\"", options, strstr(options, "-dll_prepend") ? "append" : "prepend",
-               self.dli_fname) < 0)
-    return;
-  setenv("PETSC_OPTIONS", extended, 1);
-  free(extended);
-}

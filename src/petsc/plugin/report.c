@@ -8,14 +8,14 @@
 #define Print(...) PetscCall(viewer ? PetscViewerASCIIPrintf(viewer, __VA_ARGS__) : PetscPrintf(comm, __VA_ARGS__))
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the signature is MPI's
-static void MergeTrips(void *from, void *into, int *count, PETSC_UNUSED MPI_Datatype *type)
+static void MergeHostUses(void *from, void *into, int *count, PETSC_UNUSED MPI_Datatype *type)
 {
   for (int i = 0; i < *count; i++)
     for (int t = 0; t < ((HmHostUses *)from)[i].count; t++)
-      HmAddHostUse((HmHostUses *)into + i, ((HmHostUses *)from)[i].trip + t);
+      HmAddHostUse((HmHostUses *)into + i, ((HmHostUses *)from)[i].use + t);
 }
 
-static PetscErrorCode ReportTrips(MPI_Comm comm, PetscViewer viewer)
+static PetscErrorCode ReportHostUses(MPI_Comm comm, PetscViewer viewer)
 {
   HmHostUses all = *HmAllHostUses();
   MPI_Datatype type;
@@ -23,11 +23,12 @@ static PetscErrorCode ReportTrips(MPI_Comm comm, PetscViewer viewer)
   PetscFunctionBegin;
   PetscCallMPI(MPI_Type_contiguous(sizeof all, MPI_BYTE, &type));
   PetscCallMPI(MPI_Type_commit(&type));
-  PetscCallMPI(MPI_Op_create(MergeTrips, 0, &merge));
+  PetscCallMPI(MPI_Op_create(MergeHostUses, 0, &merge));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &all, 1, type, merge, comm));
   PetscCallMPI(MPI_Op_free(&merge));
   PetscCallMPI(MPI_Type_free(&type));
-  for (const HmHostUse *t = all.trip; t < all.trip + all.count; t++)
+
+  for (const HmHostUse *t = all.use; t < all.use + all.count; t++)
     Print("%s %s: %lld calls, %lld bytes%s%s\n", t->kind == HM_COUNT_FALLBACK ? "fallback in" : "host read by",
           t->operation, (long long)t->calls, (long long)t->bytes, *t->remedy ? "; " : "", t->remedy);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -46,6 +47,7 @@ static PetscErrorCode ReportEnergy(MPI_Comm comm, PetscViewer viewer)
   PetscCallMPI(MPI_Comm_rank(device, &place));
   PetscCallMPI(MPI_Comm_free(&device));
   PetscCallMPI(MPI_Comm_free(&node));
+
   const double counts = known && !place, mine[3] = {counts, counts * joules, counts * joules / seconds};
   double total[3];
   PetscCallMPI(MPI_Allreduce(mine, total, 3, MPI_DOUBLE, MPI_SUM, comm));
@@ -72,31 +74,22 @@ PetscErrorCode HmReport(MPI_Comm comm, PetscViewer viewer)
   PetscFunctionBegin;
   for (int c = 0; c < HM_COUNTERS; c++) counts[c] = HmCounterValue((HmCounter)c);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, counts, HM_COUNTERS, MPIU_INT64, MPI_SUM, comm));
+
   Print("backend: %s\n", hm_backend_name());
   Print("device: %s\n", hm_device() ? hm_device()->name : "not used");
   Print("host threads on rank 0: %d\n", hm_workers());
   for (int c = 0; c < HM_COUNTERS; c++) Print("%s: %lld\n", HmCounterNames[c], (long long)counts[c]);
   PetscCall(ReportEnergy(comm, viewer));
   PetscCall(ReportSharing(comm, viewer));
-  PetscCall(ReportTrips(comm, viewer));
+  PetscCall(ReportHostUses(comm, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HipmatView(PetscViewer viewer)
+PetscErrorCode HmReportAlone(void)
 {
   PetscFunctionBegin;
-  PetscCall(HipmatInitializePackage());
-  PetscCall(HmReport(viewer ? PetscObjectComm((PetscObject)viewer) : PETSC_COMM_WORLD, viewer));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode HipmatGetCounter(const char name[], PetscInt64 *value)
-{
-  int c = 0;
-  PetscFunctionBegin;
-  while (c < HM_COUNTERS && strcmp(name, HmCounterNames[c]) != 0) c++;
-  PetscCheck(c < HM_COUNTERS, PETSC_COMM_SELF, PETSC_ERR_ARG_UNKNOWN_TYPE,
-             "There is no counter \"%s\"; -hipmat_view shows their names", name);
-  *value = HmCounterValue((HmCounter)c);
+  PetscCall(PetscPrintf(PETSC_COMM_SELF, "report of rank %d alone: not every rank loaded hipmat with -hipmat_view\n",
+                        PetscGlobalRank));
+  PetscCall(HmReport(PETSC_COMM_SELF, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

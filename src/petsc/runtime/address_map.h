@@ -25,3 +25,20 @@ static inline PetscErrorCode HmRemember(PetscHmAddressMap *map, uintptr_t addres
   if (!size) PetscCall(PetscHmAddressMapDestroy(map));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+/* The same for a number, where zero stands for no entry. This map stays until it is destroyed, so it suits one that is
+   often empty. */
+static inline uintptr_t HmFindNumber(PetscHmAddressMap map, uintptr_t address)
+{
+  return (uintptr_t)HmFind(map, address);
+}
+
+static inline PetscErrorCode HmRememberNumber(PetscHmAddressMap *map, uintptr_t address, uintptr_t number)
+{
+  PetscFunctionBegin;
+  if (!*map) PetscCall(PetscHmAddressMapCreate(map));
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is never used as a pointer
+  if (number) PetscCall(PetscHmAddressMapSet(*map, (PetscInt64)address, (void *)number));
+  else PetscCall(PetscHmAddressMapDel(*map, (PetscInt64)address));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

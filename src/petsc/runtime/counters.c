@@ -30,15 +30,15 @@ const char *const HmCounterNames[HM_COUNTERS] = {
 };
 
 static PetscInt64 counts[HM_COUNTERS];
-static HmHostUses all_trips;
+static HmHostUses all_uses;
 
 void HmCount(HmCounter counter) { counts[counter]++; }
-const HmHostUses *HmAllHostUses(void) { return &all_trips; }
+const HmHostUses *HmAllHostUses(void) { return &all_uses; }
 
 void HmResetCounters(void)
 {
   memset(counts, 0, sizeof counts);
-  all_trips.count = 0;
+  all_uses.count = 0;
 }
 
 PetscInt64 HmCounterValue(HmCounter counter)
@@ -55,25 +55,25 @@ PetscInt64 HmCounterValue(HmCounter counter)
   }
 }
 
-void HmAddHostUse(HmHostUses *trips, const HmHostUse *trip)
+void HmAddHostUse(HmHostUses *uses, const HmHostUse *use)
 {
-  HmHostUse *known = trips->trip;
-  while (known < trips->trip + trips->count && strcmp(known->operation, trip->operation) != 0) known++;
-  if (known == trips->trip + HM_MAX_HOST_USES) strcpy((--known)->operation, "others");
-  if (known == trips->trip + trips->count) {
-    trips->trip[trips->count++] = *trip;
+  HmHostUse *known = uses->use;
+  while (known < uses->use + uses->count && strcmp(known->operation, use->operation) != 0) known++;
+  if (known == uses->use + HM_MAX_HOST_USES) strcpy((--known)->operation, "others");
+  if (known == uses->use + uses->count) {
+    uses->use[uses->count++] = *use;
     return;
   }
-  known->calls += trip->calls;
-  known->bytes += trip->bytes;
+  known->calls += use->calls;
+  known->bytes += use->bytes;
 }
 
 static void Record(HmCounter kind, const char operation[], size_t bytes, const char remedy[])
 {
-  HmHostUse trip = {.calls = 1, .bytes = (PetscInt64)bytes, .kind = kind};
-  (void)snprintf(trip.operation, sizeof trip.operation, "%s", operation);
-  (void)snprintf(trip.remedy, sizeof trip.remedy, "%s", remedy ? remedy : "");
-  HmAddHostUse(&all_trips, &trip);
+  HmHostUse use = {.calls = 1, .bytes = (PetscInt64)bytes, .kind = kind};
+  (void)snprintf(use.operation, sizeof use.operation, "%s", operation);
+  (void)snprintf(use.remedy, sizeof use.remedy, "%s", remedy ? remedy : "");
+  HmAddHostUse(&all_uses, &use);
   HmCount(kind);
 }
 

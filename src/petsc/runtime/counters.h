@@ -1,4 +1,4 @@
-/* What ran on the device, and every trip through the host. */
+/* What ran on the device, and every use of the host. */
 #pragma once
 
 #include "petsc/compat/compat.h"
@@ -41,7 +41,7 @@ typedef struct {
 
 enum { HM_MAX_HOST_USES = 96 };
 typedef struct {
-  HmHostUse trip[HM_MAX_HOST_USES];
+  HmHostUse use[HM_MAX_HOST_USES];
   int count;
 } HmHostUses;
 
@@ -50,5 +50,5 @@ void HmFallback(const char operation[], size_t bytes, const char remedy[]);
 /* Host code asked for a vector's entries, which had to be fetched. The caller is found on the stack. */
 void HmHostAccess(size_t bytes);
 const HmHostUses *HmAllHostUses(void);
-void HmAddHostUse(HmHostUses *trips, const HmHostUse *trip);
+void HmAddHostUse(HmHostUses *uses, const HmHostUse *use);
 void HmResetCounters(void);

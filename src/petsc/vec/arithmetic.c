@@ -1,7 +1,10 @@
-/* Operations that write a vector. A term whose factor is zero is left out wherever PETSc's host code leaves it out,
-   so that an Inf or NaN spreads in the same way. */
-#include "petsc/vec/vec_impl.h"
-#include "vector/vector.h"
+/* A term whose factor is zero is left out wherever PETSc's host code leaves it out, so that an Inf or NaN spreads in
+   the same way. */
+#include "petsc/vec/arithmetic.h"
+
+#include "petsc/runtime/counters.h"
+#include "petsc/vec/operands.h"
+#include "petsc/vec/state.h"
 
 static PetscErrorCode Finish(HmOperands *operands, hm_status status, PetscLogDouble flops)
 {
@@ -30,6 +33,7 @@ static PetscErrorCode Combine(const char operation[], Vec y, int terms, const Pe
     flops += factor[j] != (PetscScalar)1 || j > 0;
   }
   PetscCall(HmVecAcquire(&operands, y, HM_WRITE, &out));
+
   PetscCall(Finish(&operands, hm_vector_combine(y->map->n, terms, factor, (const PetscScalar *const *)in, out),
                    (PetscLogDouble)flops * y->map->n));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -82,6 +86,7 @@ static PetscErrorCode MAXPBY(Vec y, PetscInt count, const PetscScalar a[], Petsc
     factor[terms] = a[j];
     vector[terms++] = x[j];
     if (terms < HM_MAX_TERMS && j + 1 < count) continue;
+
     PetscCall(Combine("VecMAXPY", y, terms, factor, vector));
     factor[0] = 1;
     vector[0] = y;
@@ -136,7 +141,10 @@ static PetscErrorCode Unary(hm_unary operation, Vec y)
 }
 
 static PetscErrorCode Times(Vec w, Vec x, Vec y) { return Binary(HM_TIMES, w, x, y); }
-static PetscErrorCode Over(Vec w, Vec x, Vec y) { return Binary(HM_OVER, w, x, y); }
+static PetscErrorCode Over(Vec w, Vec x, Vec y)
+{
+  return Binary(HM_ZERO_OVER_ZERO_IS_ONE ? HM_OVER_OR_ONE : HM_OVER, w, x, y);
+}
 static PetscErrorCode Larger(Vec w, Vec x, Vec y) { return Binary(HM_LARGER, w, x, y); }
 static PetscErrorCode Smaller(Vec w, Vec x, Vec y) { return Binary(HM_SMALLER, w, x, y); }
 static PetscErrorCode LargerMagnitude(Vec w, Vec x, Vec y) { return Binary(HM_LARGER_MAGNITUDE, w, x, y); }

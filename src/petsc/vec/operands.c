@@ -1,23 +1,19 @@
-/* Device pointers for any Vec: ours, PETSc's own device vectors, or a host vector by way of a copy. */
-#include "petsc/vec/vec_impl.h"
+#include "petsc/vec/operands.h"
 
-PetscBool HmVecOnDevice(Vec v)
-{
-  if (!HM_NATIVE) return HmVecIsOurs(v);
-  const char *type = ((PetscObject)v)->type_name;
-  return type && strlen(type) > 3 && !strcmp(type + 3, HM_NATIVE_VEC_TYPE) && !HmIsBoundToCPU(v) ? PETSC_TRUE
-                                                                                                 : PETSC_FALSE;
-}
+#include "petsc/runtime/counters.h"
+#include "petsc/vec/implementation.h"
 
 static size_t Bytes(Vec v) { return (size_t)v->map->n * sizeof(PetscScalar); }
 
-static PetscErrorCode Stage(Vec v, hm_access access, PetscScalar **array)
+static PetscErrorCode Stage(hm_arena *arena, Vec v, hm_access access, PetscScalar **array)
 {
   const PetscScalar *host;
   PetscFunctionBegin;
-  if (!(access & HM_READ)) PetscFunctionReturn(HmError(hm_alloc(Bytes(v), array)));
+  HmCall(HM_TEMPORARY(arena, v->map->n, array));
+  if (!(access & HM_READ)) PetscFunctionReturn(PETSC_SUCCESS);
+
   PetscCall(VecGetArrayRead(v, &host));
-  const hm_status status = hm_clone(host, Bytes(v), array);
+  const hm_status status = hm_upload(*array, host, Bytes(v));
   PetscCall(VecRestoreArrayRead(v, &host));
   HmCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -34,23 +30,27 @@ static PetscErrorCode Unstage(Vec v, const PetscScalar *array)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Open(HmOperands *operands, Vec v, hm_access access, PetscScalar **array)
+static PetscErrorCode Acquire(HmOperands *operands, Vec v, hm_access access, PetscScalar **array)
 {
   const PetscBool staged = HmVecOnDevice(v) ? PETSC_FALSE : PETSC_TRUE;
+  const int i = operands->count;
   PetscFunctionBegin;
-  if (!operands->count) PetscCall(HmUseDevice());
-  if (staged) PetscCall(Stage(v, access, array));
-  else PetscCall(HM_NATIVE ? HmNativeGetArray(v, access, array) : HmVecEntries(v, HM_ON_DEVICE, access, array));
-  operands->open[operands->count].vec = v;
-  operands->open[operands->count].access = access;
-  operands->open[operands->count].array = *array;
-  operands->open[operands->count++].staged = staged;
+  PetscCheck(i < HM_MAX_OPERANDS, PETSC_COMM_SELF, PETSC_ERR_PLIB, "hipmat: %s takes more than %d vectors at once",
+             operands->operation, HM_MAX_OPERANDS);
+  if (!i) PetscCall(HmUseDevice());
+  PetscCall(staged ? Stage(&operands->staging, v, access, array) : HmDeviceVectors()->get(v, access, array));
+
+  operands->acquired[i].vec = v;
+  operands->acquired[i].access = access;
+  operands->acquired[i].array = *array;
+  operands->acquired[i].staged = staged;
+  operands->count++;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode HmVecAcquire(HmOperands *operands, Vec v, hm_access access, PetscScalar **array)
 {
-  const PetscErrorCode error = Open(operands, v, access, array);
+  const PetscErrorCode error = Acquire(operands, v, access, array);
   return error ? HmVecRelease(operands, error) : PETSC_SUCCESS;
 }
 
@@ -67,20 +67,20 @@ PetscErrorCode HmVecRelease(HmOperands *operands, PetscErrorCode error)
   PetscFunctionBegin;
   while (operands->count) {
     const int i = --operands->count;
-    Vec v = operands->open[i].vec;
-    const hm_access access = operands->open[i].access;
-    if (operands->open[i].staged) {
-      if (!error && (access & HM_WRITE)) error = Unstage(v, operands->open[i].array);
+    Vec v = operands->acquired[i].vec;
+    const hm_access access = operands->acquired[i].access;
+    PetscScalar **array = &operands->acquired[i].array;
+
+    if (operands->acquired[i].staged) {
+      if (!error && (access & HM_WRITE)) error = Unstage(v, *array);
       staged_bytes += Bytes(v) * (access == HM_READ_WRITE ? 2 : 1);
-      HmCall(hm_free(&operands->open[i].array));
-    } else if (HM_NATIVE) {
-      PetscCall(HmNativeRestoreArray(v, access, &operands->open[i].array));
-    } else if (access & HM_WRITE) {
-      PetscCall(error ? HmVecDistrustDevice(v) : HmVecWritten(v, HM_ON_DEVICE));
-      /* Some of PETSc's functions leave this to VecRestoreArray(), and a cached norm would outlive the write. */
-      PetscCall(PetscObjectStateIncrease((PetscObject)v));
+    } else {
+      const PetscErrorCode late = HmDeviceVectors()->restore(v, access, error ? PETSC_TRUE : PETSC_FALSE, array);
+      if (!error) error = late;
     }
   }
+
+  hm_arena_end(&operands->staging);
   if (staged_bytes) CountStaging(operands->operation, staged_bytes);
   PetscFunctionReturn(error);
 }

@@ -1,5 +1,7 @@
-/* Local vectors and sub-vectors. Where the entries are contiguous they are the whole's own, on both sides. */
-#include "petsc/vec/vec_impl.h"
+#include "petsc/vec/parts.h"
+
+#include "petsc/vec/aliases.h"
+#include "petsc/vec/state.h"
 
 #define SUBVECTOR "HipmatSubVector"
 typedef struct {
@@ -7,58 +9,42 @@ typedef struct {
   PetscObjectState state;
 } SubVector;
 
-PetscErrorCode HmVecAttach(Vec part, Vec whole, PetscInt offset)
-{
-  HmVecState *state;
-  PetscFunctionBegin;
-  PetscCall(HmVecStateOf(part, &state));
-  PetscCall(PetscObjectReference((PetscObject)whole));
-  PetscCall(VecDestroy(&state->whole));
-  state->whole = whole;
-  state->offset = offset;
-  PetscCall(PetscObjectStateIncrease((PetscObject)part));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode HmVecDetach(Vec part) { return HmVecAttach(part, NULL, 0); }
-
-/* Block Jacobi passes host vectors that have no array; they become ours, so that the block's solve stays on the device.
- */
+/* Block Jacobi passes host vectors that have no array. They become ours, so that the block is solved on the device. */
 static PetscErrorCode GetLocal(Vec v, Vec w, hm_access access)
 {
   PetscScalar *array;
   PetscBool sequential;
   PetscFunctionBegin;
   PetscCall(PetscObjectTypeCompare((PetscObject)w, VECSEQ, &sequential));
-  if (sequential && !HmVecIsOurs(w) && !*(PetscScalar **)w->data) PetscCall(HmVecAdopt(w));
+  if (sequential && !HmVecIsOurs(w) && !((HmVecHeader *)w->data)->array) PetscCall(VecSetType(w, VECSEQHIP));
   if (HmVecIsOurs(w)) PetscFunctionReturn(HmVecAttach(w, v, 0));
-  PetscCall(HmVecEntries(v, HM_ON_HOST, access, &array));
-  if (access & HM_WRITE) PetscCall(HmVecHold(v, PETSC_TRUE));
+
+  PetscCall(HmVecGetHostArray(v, access, &array));
   PetscCall(VecPlaceArray(w, array));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode RestoreLocal(Vec v, Vec w, hm_access access)
+{
+  PetscFunctionBegin;
+  if (HmVecIsOurs(w) && HmVecStateOf(w)->view.attached) PetscFunctionReturn(HmVecDetach(w));
+
+  PetscCall(VecResetArray(w));
+  PetscCall(HmVecRestoreHostArray(v, access));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode GetLocalVector(Vec v, Vec w) { return GetLocal(v, w, HM_READ_WRITE); }
 static PetscErrorCode GetLocalVectorRead(Vec v, Vec w) { return GetLocal(v, w, HM_READ); }
-static PetscErrorCode RestoreLocalVectorRead(PETSC_UNUSED Vec v, Vec w)
-{
-  return HmVecIsOurs(w) ? HmVecDetach(w) : VecResetArray(w);
-}
-
-static PetscErrorCode RestoreLocalVector(Vec v, Vec w)
-{
-  PetscFunctionBegin;
-  if (!HmVecIsOurs(w)) PetscCall(HmVecHold(v, PETSC_FALSE));
-  PetscCall(RestoreLocalVectorRead(v, w));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+static PetscErrorCode RestoreLocalVector(Vec v, Vec w) { return RestoreLocal(v, w, HM_READ_WRITE); }
+static PetscErrorCode RestoreLocalVectorRead(Vec v, Vec w) { return RestoreLocal(v, w, HM_READ); }
 
 static PetscErrorCode Create(MPI_Comm comm, PetscInt n, PetscInt N, PetscInt block_size, Vec *v)
 {
   PetscFunctionBegin;
   PetscCall(VecCreate(comm, v));
   PetscCall(VecSetSizes(*v, n, N));
-  PetscCall(VecSetBlockSize(*v, block_size));
+  if (block_size > 1) PetscCall(VecSetBlockSize(*v, block_size));
   PetscCall(VecSetType(*v, VECHIP));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -82,12 +68,17 @@ static PetscErrorCode GetSubVector(Vec x, IS is, Vec *y)
   PetscCall(ISGetSize(is, &N));
   PetscCall(ISGetBlockSize(is, &block));
   PetscCall(ISContiguousLocal(is, x->map->rstart, x->map->rend, &start, &contiguous));
-  int everywhere[2] = {contiguous, contiguous && n % vector_block == 0 && (!n || start % vector_block == 0)};
+
+  /* The block size is the index set's, or else the vector's if each rank takes a contiguous whole number of blocks. */
+  enum { CONTIGUOUS, WHOLE_BLOCKS };
+  int everywhere[2] = {contiguous, contiguous && n % vector_block == 0};
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, everywhere, 2, MPI_INT, MPI_MIN, comm));
-  PetscCall(Create(comm, n, N, block > 1 ? block : everywhere[1] ? vector_block : 1, y));
+  if (block <= 1 && everywhere[WHOLE_BLOCKS]) block = vector_block;
+
+  PetscCall(Create(comm, n, N, block, y));
   PetscCall(PetscNew(&record));
   PetscCall(HmAttach((PetscObject)*y, SUBVECTOR, record, DestroySubVector));
-  if (everywhere[0]) {
+  if (everywhere[CONTIGUOUS]) {
     PetscCall(HmVecAttach(*y, x, n ? start : 0));
     PetscCall(VecLockGet(x, &locks));
     if (locks > 0) PetscCall(VecLockReadPush(*y));
@@ -106,6 +97,7 @@ static PetscErrorCode RestoreSubVector(Vec x, PETSC_UNUSED IS is, Vec *y)
   PetscFunctionBegin;
   PetscCall(HmAttached((PetscObject)*y, SUBVECTOR, &record));
   PetscCheck(record, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "This vector did not come from VecGetSubVector()");
+
   if (((PetscObject)*y)->state != record->state) {
     PetscCall(VecSetErrorIfLocked(x, 1));
     if (record->scatter) PetscCall(VecScatterBegin(record->scatter, *y, x, INSERT_VALUES, SCATTER_REVERSE));

@@ -1,6 +1,7 @@
-/* Dots and norms. The local forms also serve the split-phase calls, such as VecDotBegin(). */
-#include "petsc/vec/vec_impl.h"
-#include "vector/vector.h"
+#include "petsc/vec/reductions.h"
+
+#include "petsc/runtime/counters.h"
+#include "petsc/vec/operands.h"
 
 static PetscErrorCode LocalDots(Vec x, PetscInt count, const Vec y[], PetscBool conjugate, PetscScalar result[])
 {
@@ -22,32 +23,36 @@ static PetscErrorCode LocalDots(Vec x, PetscInt count, const Vec y[], PetscBool 
 static PetscErrorCode Reduce(Vec x, hm_reduction reduction, PetscScalar *result)
 {
   HmOperands operands = {.operation = "VecNorm"};
-  const double flops_per_entry = reduction == HM_SUM_OF_SQUARES ? 2 : reduction == HM_LARGEST_MAGNITUDE ? 0 : 1;
+  static const double flops_per_entry[] = {
+      [HM_SUM] = 1, [HM_SUM_OF_MAGNITUDES] = 1, [HM_SUM_OF_SQUARES] = 2, [HM_LARGEST_MAGNITUDE] = 0};
   PetscScalar *a;
   PetscFunctionBegin;
   PetscCall(HmVecAcquire(&operands, x, HM_READ, &a));
   PetscCall(HmVecReleaseAfterKernel(&operands, hm_vector_reduce(x->map->n, reduction, a, result),
-                                    flops_per_entry * x->map->n - 1));
+                                    flops_per_entry[reduction] * x->map->n - 1));
   HmCount(HM_COUNT_VEC);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Joins `count` reals over the ranks. A rank whose device failed still takes part, and tells the others. */
+/* Joins `count` reals over the ranks. A rank whose device failed still takes part, and tells the others. Long lists go
+   in pieces, since an allocation could fail on one rank too. */
 static PetscErrorCode Join(Vec x, PetscErrorCode error, PetscInt count, PetscReal value[], MPI_Op op)
 {
-  PetscReal few[2 * HM_MAX_SUMS + 1], *all = few;
-  PetscMPIInt ranks;
+  enum { PIECE = 512 };
+  MPI_Comm comm = PetscObjectComm((PetscObject)x);
   PetscFunctionBegin;
-  PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)x), &ranks));
-  if (ranks == 1) PetscFunctionReturn(error);
-  if (count > 2 * HM_MAX_SUMS) PetscCall(PetscMalloc1(count + 1, &all));
-  for (PetscInt i = 0; i < count; i++) all[i] = error ? 0 : value[i];
-  all[count] = error ? 1 : 0;
-  PetscCallMPI(
-      MPI_Allreduce(MPI_IN_PLACE, all, (PetscMPIInt)count + 1, MPIU_REAL, op, PetscObjectComm((PetscObject)x)));
-  if (!error && all[count] > 0) error = HmOtherRankFailed();
-  PetscCall(PetscArraycpy(value, all, count));
-  if (all != few) PetscCall(PetscFree(all));
+  if (x->map->size == 1) PetscFunctionReturn(error);
+
+  for (PetscInt first = 0; first < count; first += PIECE) {
+    const int length = (int)PetscMin(count - first, PIECE);
+    PetscReal piece[PIECE + 1];
+    for (int i = 0; i < length; i++) piece[i] = error ? 0 : value[first + i];
+    piece[length] = error ? 1 : 0;
+
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, piece, length + 1, MPIU_REAL, op, comm));
+    if (!error && piece[length] > 0) error = HmOtherRankFailed();
+    for (int i = 0; i < length; i++) value[first + i] = piece[i];
+  }
   PetscFunctionReturn(error);
 }
 
@@ -61,23 +66,34 @@ static PetscErrorCode MDotLocal(Vec x, PetscInt count, const Vec y[], PetscScala
 {
   return LocalDots(x, count, y, PETSC_TRUE, r);
 }
+
 static PetscErrorCode MTDotLocal(Vec x, PetscInt count, const Vec y[], PetscScalar r[])
 {
   return LocalDots(x, count, y, PETSC_FALSE, r);
 }
+
 static PetscErrorCode DotLocal(Vec x, Vec y, PetscScalar *r) { return MDotLocal(x, 1, &y, r); }
 static PetscErrorCode TDotLocal(Vec x, Vec y, PetscScalar *r) { return MTDotLocal(x, 1, &y, r); }
+
 static PetscErrorCode MDot(Vec x, PetscInt count, const Vec y[], PetscScalar r[])
 {
   return Dots(x, count, y, PETSC_TRUE, r);
 }
+
 static PetscErrorCode MTDot(Vec x, PetscInt count, const Vec y[], PetscScalar r[])
 {
   return Dots(x, count, y, PETSC_FALSE, r);
 }
+
 static PetscErrorCode Dot(Vec x, Vec y, PetscScalar *r) { return MDot(x, 1, &y, r); }
 static PetscErrorCode TDot(Vec x, Vec y, PetscScalar *r) { return MTDot(x, 1, &y, r); }
-static PetscErrorCode Sum(Vec x, PetscScalar *sum) { return Reduce(x, HM_SUM, sum); } /* VecSum() joins the ranks */
+
+/* VecSum() joins the ranks itself, and would wait for one that had failed. */
+static PetscErrorCode Sum(Vec x, PetscScalar *sum)
+{
+  const PetscErrorCode error = Reduce(x, HM_SUM, sum);
+  return x->map->size == 1 ? error : HmShareError(PetscObjectComm((PetscObject)x), error);
+}
 
 static PetscErrorCode DotNorm2(Vec s, Vec t, PetscScalar *dot, PetscScalar *norm_squared)
 {
@@ -92,15 +108,15 @@ static PetscErrorCode DotNorm2(Vec s, Vec t, PetscScalar *dot, PetscScalar *norm
 /* As VecNorm() orders them, but with the 2-norm still squared. */
 static PetscErrorCode NormParts(Vec x, NormType type, PetscReal part[])
 {
+  hm_reduction first = HM_SUM_OF_SQUARES;
   PetscScalar result;
   PetscFunctionBegin;
-  PetscCall(Reduce(x,
-                   type == NORM_INFINITY                    ? HM_LARGEST_MAGNITUDE
-                   : type == NORM_1 || type == NORM_1_AND_2 ? HM_SUM_OF_MAGNITUDES
-                                                            : HM_SUM_OF_SQUARES,
-                   &result));
+  if (type == NORM_INFINITY) first = HM_LARGEST_MAGNITUDE;
+  if (type == NORM_1 || type == NORM_1_AND_2) first = HM_SUM_OF_MAGNITUDES;
+  PetscCall(Reduce(x, first, &result));
   part[0] = PetscRealPart(result);
   if (type != NORM_1_AND_2) PetscFunctionReturn(PETSC_SUCCESS);
+
   PetscCall(Reduce(x, HM_SUM_OF_SQUARES, &result));
   part[1] = PetscRealPart(result);
   PetscFunctionReturn(PETSC_SUCCESS);

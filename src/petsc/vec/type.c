@@ -1,35 +1,86 @@
-/* Creating, duplicating and destroying our vectors, and the names hip, seqhip and mpihip. */
-#include "petsc/vec/vec_impl.h"
+#include "petsc/vec/type.h"
+
+#include "petsc/vec/arithmetic.h"
+#include "petsc/vec/coo.h"
+#include "petsc/vec/host_array.h"
+#include "petsc/vec/implementation.h"
+#include "petsc/vec/parts.h"
+#include "petsc/vec/reductions.h"
+#include "petsc/vec/state.h"
 
 typedef PetscErrorCode (*Constructor)(Vec);
 enum { SEQUENTIAL, PARALLEL };
-static struct _VecOps parents[2];
 
 static int KindOf(Vec v) { return ((PetscObject)v)->type_name[0] == 'm' ? PARALLEL : SEQUENTIAL; }
-const struct _VecOps *HmVecParent(Vec v) { return parents + KindOf(v); }
 
-void HmVecLearnParent(Vec v)
+/* Ranks whose states differed would not agree on whether a norm is cached. */
+PetscErrorCode HmVecLocalForm(Vec v, Vec *local)
 {
-  if (!HmVecParent(v)->destroy) parents[KindOf(v)] = *v->ops;
+  const PetscObjectState state = ((PetscObject)v)->state;
+  Vec form;
+  PetscFunctionBegin;
+  PetscCall(VecGhostGetLocalForm(v, &form));
+  *local = form == v ? NULL : form;
+  PetscCall(VecGhostRestoreLocalForm(v, &form));
+  ((PetscObject)v)->state = state;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A vector that lives on is changing its type. The parent's destructor then keeps its data, and the state with it. */
 static PetscErrorCode Destroy(Vec v)
 {
   PetscFunctionBegin;
-  if (((PetscObject)v)->refct > 0) PetscFunctionReturn(HmVecShelve(v));
-  PetscCall(HmVecDropState(v));
+  if (!((PetscObject)v)->refct) {
+    PetscCall(HmVecResetCOO(v));
+    PetscCall(HmVecDestroyState(v));
+  }
   PetscCall(HmVecParent(v)->destroy(v));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Construct(Vec v, int kind);
+/* The parent is shown an empty layout, so that it allocates no host array. */
+static PetscErrorCode Construct(Vec v, int kind)
+{
+  PetscLayout layout = v->map;
+  Constructor parent;
+  PetscFunctionBegin;
+  PetscCall(PetscFunctionListFind(VecList, kind == PARALLEL ? VECMPI : VECSEQ, &parent));
+  PetscCall(PetscLayoutSetUp(layout));
+  PetscCall(PetscLayoutCreateFromSizes(PETSC_COMM_SELF, 0, 0, PetscAbs(layout->bs), &v->map));
+  const PetscErrorCode error = parent(v);
+  PetscCall(PetscLayoutDestroy(&v->map));
+  v->map = layout;
+  PetscCall(error);
+
+  PetscCall(HmVecAdopt(v, PETSC_FALSE));
+  /* The state rises on every rank, or only some would take the next norm from their cache. */
+  PetscCall(PetscObjectStateIncrease((PetscObject)v));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Only the parent can copy the ghosts. It gives the copy our ops, and may ask for its array before it is ours. */
+static PetscErrorCode DuplicateGhosted(Vec v, Vec *copy)
+{
+  const struct _VecOps ours = *v->ops;
+  PetscFunctionBegin;
+  v->ops->getarray = v->ops->restorearray = NULL;
+  const PetscErrorCode error = HmVecParent(v)->duplicate(v, copy);
+  *v->ops = ours;
+  PetscCall(error);
+
+  PetscCall(HmVecAdopt(*copy, PETSC_FALSE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 static PetscErrorCode Duplicate(Vec v, Vec *copy)
 {
   PetscFunctionBegin;
+  if (HmVecStateOf(v)->local_form) PetscFunctionReturn(DuplicateGhosted(v, copy));
+
   PetscCall(VecCreate(PetscObjectComm((PetscObject)v), copy));
   PetscCall(PetscLayoutReference(v->map, &(*copy)->map));
   PetscCall(Construct(*copy, KindOf(v)));
+
   *(*copy)->ops = *v->ops; /* with the viewer and loader of a DM */
   (*copy)->stash.donotstash = v->stash.donotstash;
   (*copy)->stash.ignorenegidx = v->stash.ignorenegidx;
@@ -48,78 +99,64 @@ static PetscErrorCode DuplicateVecs(Vec v, PetscInt count, Vec *copies[])
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HmVecAdopt(Vec v)
+static PetscErrorCode AdoptOneForm(Vec v, PetscInt room, PetscBool keep_entries)
 {
   PetscFunctionBegin;
-  HmVecLearnParent(v);
+  if (HmVecIsOurs(v)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HmVecCreateState(v, room, keep_entries));
+
   v->ops->destroy = Destroy;
   v->ops->duplicate = Duplicate;
   v->ops->duplicatevecs = DuplicateVecs;
-  HmVecSetArrayOps(v->ops);
+  HmVecSetHostArrayOps(v->ops);
   HmVecSetArithmeticOps(v->ops);
   HmVecSetReductionOps(v->ops);
   HmVecSetPartOps(v->ops);
-  HmVecSetScatterOps(v->ops);
-  v->offloadmask = PETSC_OFFLOAD_UNALLOCATED;
+  HmVecSetCOOOps(v->ops);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The parent is shown an empty layout, so that it allocates no host array. */
-static PetscErrorCode Construct(Vec v, int kind)
+PetscErrorCode HmVecAdopt(Vec v, PetscBool keep_entries)
 {
-  PetscLayout layout = v->map;
-  Constructor parent;
+  Vec local;
   PetscFunctionBegin;
-  PetscCall(PetscFunctionListFind(VecList, kind == PARALLEL ? VECMPI : VECSEQ, &parent));
-  PetscCall(PetscLayoutSetUp(layout));
-  PetscCall(PetscLayoutCreateFromSizes(PETSC_COMM_SELF, 0, 0, PetscAbs(layout->bs), &v->map));
-  const PetscErrorCode error = parent(v);
-  PetscCall(PetscLayoutDestroy(&v->map));
-  v->map = layout;
-  PetscCall(error);
-  PetscCall(v->ops->replacearray(v, NULL));
-  PetscCall(HmVecAdopt(v));
-  /* The state rises on every rank, or only some would take the next norm from their cache. */
-  PetscCall(PetscObjectStateIncrease((PetscObject)v));
+  PetscCall(HmVecLocalForm(v, &local));
+  PetscCall(AdoptOneForm(v, (local ? local : v)->map->n, keep_entries));
+  if (!local) PetscFunctionReturn(PETSC_SUCCESS);
+
+  PetscCall(AdoptOneForm(local, local->map->n, keep_entries));
+  PetscCall(HmVecShareWithLocalForm(v, local));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* In a PETSc with CUDA, our names stand for its own device vectors. */
-static PetscErrorCode Create(Vec v, int kind, VecType parent)
+static PetscErrorCode Create(Vec v, int kind)
 {
   Constructor native;
-  PetscBool recovered;
   PetscFunctionBegin;
-  PetscCall(HmVecUnshelve(v, parent, &recovered));
-  if (recovered) PetscFunctionReturn(HmVecIsOurs(v) ? PETSC_SUCCESS : HmVecAdoptGhosted(v));
-  if (!HM_NATIVE) PetscFunctionReturn(Construct(v, kind));
-  PetscCall(
-      PetscFunctionListFind(VecList, kind == PARALLEL ? "mpi" HM_NATIVE_VEC_TYPE : "seq" HM_NATIVE_VEC_TYPE, &native));
+  if (HmDeviceVectorsAreOurs()) PetscFunctionReturn(Construct(v, kind));
+
+  PetscCall(PetscFunctionListFind(VecList, HmDeviceVectors()->native_type[kind], &native));
   PetscCall(native(v));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CreateSequential(Vec v) { return Create(v, SEQUENTIAL, VECSEQ); }
-static PetscErrorCode CreateParallel(Vec v) { return Create(v, PARALLEL, VECMPI); }
+static PetscErrorCode CreateSequential(Vec v) { return Create(v, SEQUENTIAL); }
+static PetscErrorCode CreateParallel(Vec v) { return Create(v, PARALLEL); }
 
 static PetscErrorCode CreateEither(Vec v)
 {
   PetscMPIInt ranks;
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)v), &ranks));
-  PetscCall(Create(v, ranks == 1 ? SEQUENTIAL : PARALLEL, NULL));
+  PetscCall(Create(v, ranks == 1 ? SEQUENTIAL : PARALLEL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode HmVecRegister(void)
 {
   PetscFunctionBegin;
-  PetscCall(VecInitializePackage());
-  if (HM_NATIVE_HIP) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(VecRegister(VECHIP, CreateEither));
   PetscCall(VecRegister(VECSEQHIP, CreateSequential));
   PetscCall(VecRegister(VECMPIHIP, CreateParallel));
-  if (!HM_NATIVE) PetscCall(HmScatterRegister());
-  PetscCall(HmWatchForGhosts());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

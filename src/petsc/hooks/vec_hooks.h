@@ -1,0 +1,11 @@
+/* The changes to PETSc's vectors, scatters and the solvers that depend on their arrays. Each is described at the head
+   of its file. */
+#pragma once
+
+#include "petsc/compat/compat.h"
+
+/* After the vector types are registered. */
+PetscErrorCode HmVecRetypingRegister(void);
+PetscErrorCode HmScatterRegister(void);
+PetscErrorCode HmKeptArraysRegister(void);
+PetscErrorCode HmDMVecTypeRegister(void);

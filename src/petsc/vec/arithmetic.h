@@ -1,0 +1,6 @@
+/* The ops that write a vector. */
+#pragma once
+
+#include "petsc/compat/compat.h"
+
+void HmVecSetArithmeticOps(struct _VecOps *ops);

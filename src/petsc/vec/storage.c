@@ -1,0 +1,123 @@
+#include "petsc/vec/storage.h"
+
+#include "petsc/runtime/counters.h"
+#include "petsc/vec/aliases.h"
+
+PetscErrorCode HmStorageCreate(PetscInt n, const PetscScalar *array, PetscScalar *allocated, HmStorage **storage)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscNew(storage));
+  HmStorage *s = *storage;
+  s->buffer = hm_buffer_of_zeros((size_t)n * sizeof *array);
+  s->references = 1;
+  s->allocated = allocated;
+  if (!array) PetscFunctionReturn(PETSC_SUCCESS);
+
+  hm_buffer_set_array(&s->buffer, HM_ON_HOST, (void *)array, true);
+  s->may_be_aliased = PETSC_TRUE;
+  s->lent = array != allocated ? PETSC_TRUE : PETSC_FALSE;
+  if (s->lent) hm_buffer_hold(&s->buffer);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmStorageDestroy(HmStorage **storage)
+{
+  HmStorage *s = *storage;
+  PetscFunctionBegin;
+  *storage = NULL;
+  if (!s || --s->references) PetscFunctionReturn(PETSC_SUCCESS);
+
+  hm_status status = hm_buffer_destroy(&s->buffer);
+  if (status == HM_OK) status = hm_free_foreign(s->adopted);
+  PetscCall(PetscFree(s->allocated));
+  PetscCall(PetscFree(s));
+  PetscFunctionReturn(HmError(status));
+}
+
+static void ReportCopyOfHeld(const HmStorage *s, size_t bytes)
+{
+  if (!bytes) return;
+  if (s->lent)
+    HmFallback("a vector on a lent or placed array", bytes,
+               "work on a VecDuplicate() of it, and VecCopy() the result back");
+  else if (s->aliased)
+    HmFallback("a vector whose array another vector uses", bytes,
+               "give its parts back first, as with DMCompositeRestoreAccess()");
+  else HmFallback("a vector whose array is out", bytes, "call VecRestoreArray() before other operations on the vector");
+}
+
+/* Most work vectors never reach the host, so the host's array waits for its first use. */
+static PetscErrorCode AcquireOnHost(HmStorage *s, Vec v, hm_access access, hm_range range, void *pointer)
+{
+  hm_buffer *buffer = &s->buffer;
+  const bool downloads = buffer->sides == HM_ON_DEVICE && buffer->bytes;
+  PetscFunctionBegin;
+  if (!buffer->host && buffer->bytes) {
+    PetscCall(PetscFree(s->allocated));
+    PetscCall(PetscMalloc(buffer->bytes, &s->allocated));
+    hm_buffer_set_array(buffer, HM_ON_HOST, s->allocated, false);
+  }
+
+  if (downloads) PetscCall(PetscLogEventBegin(HM_Download, 0, 0, 0, 0));
+  const hm_status status = hm_buffer_acquire(buffer, HM_ON_HOST, access, range, pointer);
+  if (downloads) PetscCall(PetscLogEventEnd(HM_Download, 0, 0, 0, 0));
+  HmCallFor(v, status);
+
+  if (downloads) HmHostAccess(buffer->bytes);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The search is made only between a use on the host and the next on the device, which mostly means a copy as well. */
+static PetscErrorCode HoldWhileAliased(HmStorage *s, Vec v)
+{
+  PetscScalar *array;
+  PetscFunctionBegin;
+  if (s->lent || !(s->may_be_aliased || s->aliased)) PetscFunctionReturn(PETSC_SUCCESS);
+
+  const PetscBool aliased = HmArrayHasAlias(s->buffer.host, s->buffer.bytes);
+  if (aliased && !s->aliased) {
+    PetscCall(AcquireOnHost(s, v, HM_READ, hm_whole(&s->buffer), &array));
+    hm_buffer_hold(&s->buffer);
+  }
+  if (!aliased && s->aliased) hm_buffer_end_hold(&s->buffer);
+  s->aliased = aliased;
+  s->may_be_aliased = PETSC_FALSE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode AcquireOnDevice(HmStorage *s, Vec v, hm_access access, hm_range range, void *pointer)
+{
+  hm_buffer *buffer = &s->buffer;
+  PetscFunctionBegin;
+  if (!buffer->device) PetscCall(HmUseDevice());
+  PetscCall(HoldWhileAliased(s, v));
+
+  const bool keeps_entries = (access & HM_READ) || (!buffer->holds && range.bytes < buffer->bytes);
+  const bool uploads = buffer->sides == HM_ON_HOST && keeps_entries;
+  if (uploads) PetscCall(PetscLogEventBegin(HM_Upload, 0, 0, 0, 0));
+  const hm_status status = hm_buffer_acquire(buffer, HM_ON_DEVICE, access, range, pointer);
+  if (uploads) PetscCall(PetscLogEventEnd(HM_Upload, 0, 0, 0, 0));
+  if (PetscUnlikely(status != HM_OK)) PetscFunctionReturn(HmErrorFor(v, status));
+
+  if (uploads && buffer->holds) ReportCopyOfHeld(s, range.bytes);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmStorageAcquire(HmStorage *s, Vec v, hm_side side, hm_access access, hm_range range, void *pointer)
+{
+  return (side == HM_ON_HOST ? AcquireOnHost : AcquireOnDevice)(s, v, access, range, pointer);
+}
+
+PetscErrorCode HmStorageWritten(HmStorage *s, hm_side side, hm_range range)
+{
+  const bool downloads = side == HM_ON_DEVICE && (s->buffer.holds || s->buffer.read_holds);
+  PetscFunctionBegin;
+  if (!downloads) {
+    HmCall(hm_buffer_written(&s->buffer, side, range));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  HmCallLogged(HM_Download, hm_buffer_written(&s->buffer, side, range));
+  ReportCopyOfHeld(s, range.bytes);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

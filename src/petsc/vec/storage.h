@@ -1,0 +1,25 @@
+/* The entries behind one or more vectors: a buffer, the arrays that it stands on, and who else can see the host's. */
+#pragma once
+
+#include "petsc/runtime/runtime.h"
+
+typedef struct {
+  hm_buffer buffer;
+  int references;
+  PetscScalar *allocated;   /* from PetscMalloc(), to be freed */
+  void *adopted;            /* from VecHIPReplaceArray(), to be freed */
+  PetscBool lent;           /* the host's array is somebody else's, and so is held for good */
+  PetscBool aliased;        /* another vector stands on the host's array, which is held for that long */
+  PetscBool may_be_aliased; /* its address has been given out since the last search */
+} HmStorage;
+
+/* For `n` entries in `array`, or with NULL for zeros that take no memory until they are used. `allocated` passes to the
+   storage; an array that is not that block is lent. */
+PetscErrorCode HmStorageCreate(PetscInt n, const PetscScalar *array, PetscScalar *allocated, HmStorage **storage);
+/* Drops a reference. */
+PetscErrorCode HmStorageDestroy(HmStorage **storage);
+
+/* The buffer's functions, with their copies logged and reported. `v` is named in errors. */
+PetscErrorCode HmStorageAcquire(HmStorage *storage, Vec v, hm_side side, hm_access access, hm_range range,
+                                void *pointer);
+PetscErrorCode HmStorageWritten(HmStorage *storage, hm_side side, hm_range range);
