@@ -16,3 +16,16 @@ if(NOT HIPMAT_BACKEND STREQUAL emu AND NOT HIPMAT_PETSC_HAS_CUDA AND NOT HIPMAT_
   set_tests_properties(loading.no_gpu PROPERTIES PASS_REGULAR_EXPRESSION "PETSC ERROR: hipmat: No GPU found"
                        FAIL_REGULAR_EXPRESSION "iterations:")
 endif()
+
+# The sanitizers distort times, and a PETSc with HIP has the type by which the program knows that hipmat is loaded.
+if(NOT HIPMAT_SANITIZE AND NOT HIPMAT_PETSC_HAS_HIP)
+  add_executable(test-bystander bystander.c)
+  target_link_libraries(test-bystander PRIVATE hipmat_petsc)
+  add_executable(test-bystander-linked bystander.c)
+  target_link_libraries(test-bystander-linked PRIVATE hipmat)
+  set(driver python3 ${CMAKE_CURRENT_SOURCE_DIR}/bystander.py)
+  hipmat_add_test(NAME loading.bystander LABELS hooks COMMAND ${driver} alone $<TARGET_FILE:test-bystander>
+                  $<TARGET_FILE:test-bystander-linked> $<TARGET_FILE:hipmat>)
+  hipmat_add_test(NAME loading.some_ranks COMMAND ${driver} some_ranks $<TARGET_FILE:test-bystander>
+                  $<TARGET_FILE:test-bystander-linked> $<TARGET_FILE:hipmat> ${HIPMAT_MPIEXEC})
+endif()

@@ -74,7 +74,6 @@ static PetscErrorCode Finish(Step *s, Ghosted *g)
 
 static PetscErrorCode GhostsOnTheDevice(Step *s)
 {
-  int operations = 0;
   Ghosted g;
   Vec local;
   PetscFunctionBeginUser;
@@ -91,10 +90,9 @@ static PetscErrorCode GhostsOnTheDevice(Step *s)
              (Counter("host reads of vectors") == reads && Counter("host fallbacks") == fallbacks &&
               Counter("device scatters") == scatters + 1),
          "A ghost update left the device");
-  while (DeviceOperations[operations].name) operations++;
   Step inner = *s;
   inner.y = inner.all[1] = g.v;
-  PetscCall(DeviceOperations[Draw(&inner, operations)].run(&inner));
+  PetscCall(DrawOperation(&inner.seed, DeviceOperations)->run(&inner));
   PetscCall(PetscArraycpy(s->result, inner.result, MOST_TERMS - 1));
   PetscCall(Finish(s, &g));
   PetscFunctionReturn(PETSC_SUCCESS);

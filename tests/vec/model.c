@@ -39,11 +39,11 @@ static PetscErrorCode CreateVectors(Model *m)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static const Operation *DrawOperation(Model *m, const Operation list[])
+const Operation *DrawOperation(uint64_t *seed, const Operation list[])
 {
   int count = 0;
   while (list[count].name) count++;
-  return list + random_below(&m->seed, count);
+  return list + random_below(seed, count);
 }
 
 static PetscInt64 Traffic(void) { return Counter("bytes to device") + Counter("bytes to host"); }
@@ -75,12 +75,13 @@ static PetscErrorCode CompareVector(const Model *m, int i)
 
 static PetscErrorCode TakeStep(Model *m, PetscInt sequence, int number)
 {
-  const int kind = random_below(&m->seed, 11), start = random_below(&m->seed, VECTORS);
+  static const Operation *const lists[] = {DeviceOperations,  DeviceOperations,  DeviceOperations, DeviceOperations,
+                                           DeviceOperations,  DeviceOperations,  HostOperations,   HostOperations,
+                                           ScatterOperations, ScatterOperations, GhostOperations,  ArrayOperations,
+                                           ArrayOperations};
+  const int kind = random_below(&m->seed, LENGTH(lists)), start = random_below(&m->seed, VECTORS);
   const int stride = 1 + random_below(&m->seed, VECTORS - 1);
-  const Operation *operation = DrawOperation(m, kind < 6    ? DeviceOperations
-                                                : kind < 8  ? HostOperations
-                                                : kind < 10 ? ScatterOperations
-                                                            : GhostOperations);
+  const Operation *operation = DrawOperation(&m->seed, lists[kind]);
   Step steps[2];
   PetscFunctionBeginUser;
   PetscCall(PetscSNPrintf(m->where, sizeof m->where, "sequence %" PetscInt_FMT ", step %d, %s", sequence, number,

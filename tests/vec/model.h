@@ -25,4 +25,5 @@ typedef struct {
 } Operation;
 
 /* Each list ends with an empty entry. The first holds those that must stay on the device. */
-extern const Operation DeviceOperations[], HostOperations[], ScatterOperations[], GhostOperations[];
+extern const Operation DeviceOperations[], HostOperations[], ScatterOperations[], GhostOperations[], ArrayOperations[];
+const Operation *DrawOperation(uint64_t *seed, const Operation list[]);
