@@ -19,6 +19,7 @@ struct hm_structure {
   hm_structure *transpose;
   int32_t *transpose_source;
   shared_layout *layouts;
+  hm_triangles triangles[HM_LARGEST_NODE]; /* for each node limit; theirs is zero until they are built */
 };
 
 hm_status hm_structure_from_host(const hm_pattern *pattern, hm_structure **structure)
@@ -60,6 +61,7 @@ hm_status hm_structure_release(hm_structure **structure)
   if (!s || --s->references) return HM_OK;
 
   hm_status status = hm_structure_release(&s->transpose);
+  for (int i = 0; i < HM_LARGEST_NODE; i++) status = hm_first_failure(status, hm_triangles_destroy(s->triangles + i));
   status = hm_first_failure(status, HM_RELEASE_ALL(&s->csr.start, &s->csr.column, &s->transpose_source));
   free(s);
   return status;
@@ -137,6 +139,20 @@ hm_status hm_structure_transpose(hm_structure *s, hm_structure **transpose, cons
   *transpose = s->transpose;
   *source = s->transpose_source;
   return HM_OK;
+}
+
+hm_status hm_structure_triangles(hm_structure *s, int node_limit, const hm_triangles **triangles)
+{
+  hm_triangles *kept = s->triangles + node_limit - 1, built;
+  hm_csr pattern;
+  *triangles = kept;
+  if (kept->node_limit) return HM_OK;
+
+  HM_TRY(hm_structure_csr(s, &pattern));
+  const hm_status status = hm_triangles_create(&pattern, node_limit, &built);
+  if (status == HM_OK) *kept = built;
+  else (void)hm_triangles_destroy(&built);
+  return status;
 }
 
 /* Each load of values needs the row starts, so they stay on the device unless that would break the memory budget. */

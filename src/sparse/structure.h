@@ -5,6 +5,7 @@
 #include "device/arena.h"
 #include "sparse/csr.h"
 #include "sparse/sell/layout.h"
+#include "sparse/triangular/schedule.h"
 
 typedef struct hm_structure hm_structure;
 
@@ -31,6 +32,8 @@ HM_API hm_status hm_structure_csr(hm_structure *structure, hm_csr *pattern);
 HM_API hm_status hm_structure_is_sorted(hm_structure *structure, bool *sorted);
 /* Entry p of the transpose, whose rows are sorted, is entry (*source)[p] of the structure. Not a new reference. */
 HM_API hm_status hm_structure_transpose(hm_structure *structure, hm_structure **transpose, const int32_t **source);
+/* The schedules of both triangles, for nodes of 1 to HM_LARGEST_NODE rows. It puts the pattern on the device. */
+HM_API hm_status hm_structure_triangles(hm_structure *structure, int node_limit, const hm_triangles **triangles);
 /* A layout does not keep the pattern on the device. It lasts until each who asked for it has released it. */
 HM_API hm_status hm_structure_sell(hm_structure *structure, const hm_sell_request *request,
                                    const hm_sell_layout **layout);

@@ -1,4 +1,4 @@
-foreach(program gather preconditioners)
+foreach(program gather preconditioners sor)
   add_executable(test-ksp-${program} ${program}.c systems.c)
   target_link_libraries(test-ksp-${program} PRIVATE hipmat)
 endforeach()
@@ -15,3 +15,7 @@ hipmat_add_test(NAME ksp.gather.round-robin RANKS 4 COMMAND test-ksp-gather ${cy
 hipmat_add_test(NAME ksp.gather.quick RANKS 3 LABELS quick hooks COMMAND test-ksp-gather ${cyclic} -quick)
 hipmat_add_test(NAME ksp.preconditioners.2 RANKS 2 LABELS hooks COMMAND test-ksp-preconditioners)
 hipmat_add_test(NAME ksp.preconditioners.round-robin RANKS 3 COMMAND test-ksp-preconditioners ${cyclic})
+
+hipmat_add_test(NAME ksp.sor.1 LABELS hooks COMMAND test-ksp-sor)
+hipmat_add_test(NAME ksp.sor.3 RANKS 3 COMMAND test-ksp-sor -hipmat_emu_wavefront 32)
+hipmat_add_test(NAME ksp.sor.quick LABELS quick COMMAND test-ksp-sor -quick -hipmat_emu_wavefront 32)

@@ -11,6 +11,7 @@ hm_status HmIncompleteDestroy(HmIncomplete *incomplete)
 typedef struct {
   HmIncomplete *incomplete;
   hm_pattern matrix;
+  hm_structure *structure; /* of the matrix; only for the analysis */
   hm_derived_pattern permuted, mirrored;
   const hm_pattern *arranged; /* one of those three: the matrix as the factors see it */
   const int32_t *source;      /* its entries' places in the matrix, or NULL */
@@ -47,7 +48,9 @@ static hm_status Analyse(void *context, const hm_index *rows, const hm_index *co
 {
   Job *job = context;
   HM_TRY(Arrange(job, rows, columns));
-  if (job->source) HM_TRY(HM_CLONE(job->source, hm_entries(job->arranged), &job->incomplete->source));
+  if (job->arranged == &job->matrix) return hm_factors_create_on(job->structure, &job->incomplete->factors);
+
+  HM_TRY(HM_CLONE(job->source, hm_entries(job->arranged), &job->incomplete->source));
   return hm_factors_create(job->arranged, rows, columns, &job->incomplete->factors);
 }
 
@@ -57,7 +60,10 @@ PetscErrorCode HmIncompleteAnalyse(Mat A, const HmOrdering *ordering, PetscBool 
   PetscFunctionBegin;
   *incomplete = (HmIncomplete){.symmetric = symmetric};
   PetscCall(HmMatGetFingerprint(A, &incomplete->fingerprint));
-  PetscCall(Run(ordering, Analyse, &job));
+  PetscCall(HmMatGetStructure(A, &job.structure));
+  const PetscErrorCode error = Run(ordering, Analyse, &job);
+  HmCall(hm_structure_release(&job.structure));
+  PetscCall(error);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

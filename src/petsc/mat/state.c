@@ -15,7 +15,8 @@ static hm_status DropMirror(HmMatState *state)
   if (state->mirror) hm_structure_leave_host(hm_matrix_structure(state->mirror));
   state->has_summary = state->has_format = state->held = state->device_array_out = PETSC_FALSE;
 
-  const hm_status status = hm_matrix_release(&state->csr_form);
+  hm_status status = hm_sor_destroy(&state->sor);
+  status = hm_first_failure(status, hm_matrix_release(&state->csr_form));
   return hm_first_failure(status, hm_matrix_release(&state->mirror));
 }
 

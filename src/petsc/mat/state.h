@@ -4,6 +4,7 @@
 
 #include "petsc/mat/host_loops.h"
 #include "petsc/mat/split_multiply.h"
+#include "sparse/triangular/sor.h"
 
 typedef struct {
   /* The object state that the mirror matches. PETSc raises it once more after some ops return, hence the slack. */
@@ -14,6 +15,7 @@ typedef struct {
 
   /* Of a sequential matrix. */
   hm_matrix *mirror;
+  hm_sor *sor;
   hm_matrix *csr_form; /* on the same structure, for MatSeqAIJHIPSPARSEGetIJ() */
   hm_pattern pattern;  /* with `entries`, as last seen: some versions drop entries without raising the nonzero state */
   PetscInt entries;
@@ -21,6 +23,7 @@ typedef struct {
   PetscBool has_summary, has_format;
   PetscBool held;              /* we have taken a hold on the mirror's buffer for the program */
   PetscBool device_array_out;  /* for writing */
+  PetscBool refuses_inodes;    /* after MAT_USE_INODES was turned off */
   PetscBool survives_assembly; /* the assembly that follows changes nothing */
 
   /* Of a parallel matrix. */

@@ -12,6 +12,7 @@
 #include "petsc/mat/product_choice.h"
 #include "petsc/mat/settings.h"
 #include "petsc/mat/state.h"
+#include "petsc/mat/sor.h"
 #include "petsc/mat/update.h"
 #include "petsc/mat/vectors.h"
 #include "petsc/mat/view.h"
@@ -94,6 +95,7 @@ static void SetOps(struct _MatOps *ops, PetscBool parallel)
   HmMatSetConvertOps(ops);
   HmMatSetDerivedOps(ops, parallel);
   HmMatSetMultiplyOps(ops);
+  HmMatSetSOROps(ops, parallel);
   HmMatSetUpdateOps(ops);
 }
 

@@ -9,6 +9,7 @@ const char *const HmCounterNames[HM_COUNTERS] = {
     [HM_COUNT_MULT] = "device MatMult calls",
     [HM_COUNT_MULT_TRANSPOSE] = "device MatMultTranspose calls",
     [HM_COUNT_SOLVE] = "device MatSolve calls",
+    [HM_COUNT_SOR] = "device MatSOR calls",
     [HM_COUNT_FACTOR] = "device factorisations",
     [HM_COUNT_PRODUCT] = "device products",
     [HM_COUNT_PRODUCT_SYMBOLIC] = "device symbolic products",
@@ -127,7 +128,5 @@ static PetscBool IsFallback(const char *caller)
 void HmHostAccess(size_t bytes)
 {
   const char *caller = Caller();
-  if (StartsWith(caller, "MatSOR"))
-    HmFallback(caller, bytes, "SOR is sequential; use -pc_type jacobi, or -mg_levels_pc_type jacobi");
-  else Record(IsFallback(caller) ? HM_COUNT_FALLBACK : HM_COUNT_HOST_ACCESS, caller, bytes, NULL);
+  Record(IsFallback(caller) ? HM_COUNT_FALLBACK : HM_COUNT_HOST_ACCESS, caller, bytes, NULL);
 }

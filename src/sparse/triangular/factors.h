@@ -1,8 +1,8 @@
-/* Triangular factors on the device, in the form that triangular.h describes. */
+/* Triangular factors on the device, in the form that ilu0.h describes. */
 #pragma once
 
-#include "sparse/csr.h"
-#include "sparse/triangular/triangular.h"
+#include "sparse/structure.h"
+#include "sparse/triangular/ilu0.h"
 
 typedef struct hm_factors hm_factors;
 
@@ -10,6 +10,8 @@ typedef struct hm_factors hm_factors;
    orders are the identity. *factors stays NULL, without an error, if a row of the pattern lacks its diagonal. */
 hm_status hm_factors_create(const hm_pattern *pattern, const hm_index *row_order, const hm_index *column_order,
                             hm_factors **factors);
+/* The same in the natural order, on a structure that they then share, with its schedule. */
+hm_status hm_factors_create_on(hm_structure *structure, hm_factors **factors);
 hm_status hm_factors_destroy(hm_factors **factors);
 
 /* Takes finished factors from the host. */
@@ -19,6 +21,6 @@ hm_status hm_factors_compute(hm_factors *factors, const hm_scalar *values, int32
                              bool *suspect_pivot);
 /* x may be b. */
 hm_status hm_factors_solve(hm_factors *factors, bool transposed, const hm_scalar *b, hm_scalar *x);
-/* Both factors, in the form that triangular.h describes. */
+/* Both factors, in the form that ilu0.h describes. */
 const hm_csr *hm_factors_csr(const hm_factors *factors);
 int64_t hm_factors_entries(const hm_factors *factors);

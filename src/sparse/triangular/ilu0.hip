@@ -1,6 +1,6 @@
 /* ILU(0) with a wavefront per row, which waits for each earlier row as it comes to need it. */
 #include "device/grid.hpp"
-#include "sparse/triangular/triangular.h"
+#include "sparse/triangular/ilu0.h"
 
 namespace hm
 {
@@ -8,6 +8,8 @@ namespace
 {
 constexpr unsigned finished = 0;
 
+/* A row's state guards its values. The writer fences before it stores the state, which is a release, and the reader
+   after it has seen it, which is an acquire; both at the scope of the device. */
 HM_DEVICE void eliminate(const hm_csr &a, const int32_t *diagonal, const unsigned *row_state, int32_t row, int32_t p)
 {
   const int32_t k = a.column[p], end = a.start[row + 1];
@@ -50,8 +52,7 @@ __global__ void factor_rows(hm_csr a, const int32_t *diagonal, const int32_t *or
  */
 constexpr int64_t most_blocks = HM_BACKEND_EMU ? 16 : (int64_t(1) << 31) / hm::default_block;
 
-hm_status hm_ilu0(const hm_csr *a, const int32_t *diagonal, const int32_t *order, const hm_pivot_rule *rule,
-                  unsigned *state)
+hm_status hm_ilu0(const hm_csr *a, const hm_schedule *lower, const hm_pivot_rule *rule, unsigned *state)
 {
   HM_TRY(hm_set_bytes(state, 0xff, ((size_t)a->rows + 2) * sizeof *state));
 
@@ -59,7 +60,7 @@ hm_status hm_ilu0(const hm_csr *a, const int32_t *diagonal, const int32_t *order
   const int64_t blocks = hm::waves_for(a->rows).blocks;
   for (int64_t done = 0; done < blocks; done += most_blocks) {
     const hm::Grid grid = {blocks - done < most_blocks ? blocks - done : most_blocks};
-    HM_TRY(hm::launch("ILU(0)", grid, hm::factor_rows, *a, diagonal, order, *rule, state));
+    HM_TRY(hm::launch("ILU(0)", grid, hm::factor_rows, *a, lower->edge, lower->row, *rule, state));
   }
   return HM_OK;
 }

@@ -1,0 +1,6 @@
+/* MatSOR. */
+#pragma once
+
+#include "petsc/mat/names.h"
+
+void HmMatSetSOROps(struct _MatOps *ops, PetscBool parallel);
