@@ -60,7 +60,7 @@ PetscErrorCode HmIncompleteAnalyse(Mat A, const HmOrdering *ordering, PetscBool 
   PetscFunctionBegin;
   *incomplete = (HmIncomplete){.symmetric = symmetric};
   PetscCall(HmMatGetFingerprint(A, &incomplete->fingerprint));
-  PetscCall(HmMatGetStructure(A, &job.structure));
+  if (!symmetric) PetscCall(HmMatGetStructure(A, &job.structure));
   const PetscErrorCode error = Run(ordering, Analyse, &job);
   HmCall(hm_structure_release(&job.structure));
   PetscCall(error);
