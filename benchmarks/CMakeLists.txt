@@ -10,8 +10,8 @@ add_library(hipmat_bench_input STATIC families.c ${readers})
 target_include_directories(hipmat_bench_input PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(hipmat_bench_input PUBLIC hipmat_config LibArchive::LibArchive m)
 
-add_executable(hipmat-bench advice.c chart.c command_line.c main.c matrices.c ops.c problems.c reference.c report.c
-                            solve.c spmv.c timing.c vec.c vendor.c)
+add_executable(hipmat-bench advice.c chart.c command_line.c main.c matrices.c ops.c problems.c ranks.c reference.c
+                            report.c solve.c spmv.c timing.c vec.c vendor.c)
 target_link_libraries(hipmat-bench PRIVATE hipmat hipmat_backend hipmat_bench_input)
 
 if(HIPMAT_BACKEND STREQUAL amd)

@@ -9,7 +9,8 @@ enum { MAX_TYPES = 32, MAX_FILES = 4096 };
 /* A matrix type as the user wrote it: `type` or `type:prefix`. */
 typedef struct {
   char label[96], type[96], prefix[96];
-  PetscBool peer; /* not one of hipmat's own */
+  PetscBool peer;     /* not one of hipmat's own */
+  PetscBool gathered; /* `hipgather`: an aij matrix under that solver */
 } Subject;
 
 typedef struct {

@@ -1,5 +1,6 @@
 /* hipmat-bench: the options, the choice of mode and the exit status. */
 #include "command_line.h"
+#include "ranks.h"
 #include "vendor.h"
 
 #include <unistd.h>
@@ -103,6 +104,11 @@ static PetscErrorCode ReadSubjects(char list[], Settings *settings)
     PetscCall(PetscStrncpy(subject->type, word, sizeof subject->type));
     PetscCall(PetscStrncpy(subject->prefix, colon ? colon + 1 : "", sizeof subject->prefix));
     subject->peer = strstr(word, "sellhip") || strstr(word, "aijhipsparse") ? PETSC_FALSE : PETSC_TRUE;
+    if (!strcmp(word, KSPHIPGATHER)) {
+      PetscCall(PetscStrncpy(subject->type, MATAIJ, sizeof subject->type));
+      subject->gathered = PETSC_TRUE;
+      subject->peer = PETSC_FALSE;
+    }
     /* A misspelt type or option should stop the run before the long work. */
     PetscCall(CreateEmptyMatrix(subject, 1, 1, &probe));
     PetscCall(MatSetFromOptions(probe));
@@ -132,6 +138,7 @@ static PetscErrorCode ReadOptions(Command *command, Settings *s)
   PetscInt seed = 1;
   PetscFunctionBeginUser;
   PetscCall(CheckWords(need_values));
+  if (CountRanks() > 1) PetscCall(PetscStrncpy(types, "aij,hipgather", sizeof types));
   *s = (Settings){.files = MAX_FILES, .batches = HM_BACKEND_EMU ? 1 : 7, .peers = PETSC_TRUE};
   s->progress = isatty(STDERR_FILENO) ? PETSC_TRUE : PETSC_FALSE;
   PetscOptionsBegin(PETSC_COMM_SELF, NULL, "hipmat-bench options", NULL);
@@ -175,6 +182,14 @@ static PetscErrorCode ReadOptions(Command *command, Settings *s)
   s->size = (FamilySize){.scale = scale, .unaligned = unaligned, .seed = (uint64_t)seed};
   s->batch_seconds = batch_ms / 1000;
   PetscCall(ReadSubjects(types, s));
+
+  const PetscBool solving = modes[command->mode] == RunSolve ? PETSC_TRUE : PETSC_FALSE;
+  PetscCheck(solving || CountRanks() == 1, PETSC_COMM_SELF, PETSC_ERR_WRONG_MPI_SIZE,
+             "Only -mode solve runs on several ranks: run this on one rank, not %d", CountRanks());
+  for (const Subject *subject = s->subject; subject < s->subject + s->subjects; subject++)
+    PetscCheck(solving || !subject->gathered, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+               "-types hipgather works only with -mode solve");
+  if (!IsFirstRank()) s->progress = PETSC_FALSE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -184,19 +199,19 @@ static PetscErrorCode Run(int *status)
   static Report report;
   Command command = {0};
   PetscBool only_help;
-  int ranks;
   PetscFunctionBeginUser;
-  PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
-  PetscCheck(ranks == 1, PETSC_COMM_SELF, PETSC_ERR_WRONG_MPI_SIZE, "This times one GPU: run it on one rank, not %d",
-             ranks);
+  PetscCheck(IsFirstRank() || freopen("/dev/null", "w", stdout), PETSC_COMM_SELF, PETSC_ERR_FILE_OPEN,
+             "Cannot silence the other ranks");
   PetscCall(HipmatInitializePackage());
   PetscCall(ReadOptions(&command, &settings));
   PetscCall(PetscOptionsHasHelp(NULL, &only_help));
   if (only_help) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(CheckOptionsRead(PETSC_FALSE));
 
-  PetscCall(VendorStart(report.device, sizeof report.device));
-  PetscCall(VendorCopyBandwidth(&settings, &settings.copy_bandwidth));
+  if (IsFirstRank()) {
+    PetscCall(VendorStart(report.device, sizeof report.device));
+    PetscCall(VendorCopyBandwidth(&settings, &settings.copy_bandwidth));
+  }
   report.mode = mode_names[command.mode];
   report.backend = vendor_backend;
   report.scale = settings.size.scale;
@@ -206,14 +221,16 @@ static PetscErrorCode Run(int *status)
   if (HM_BACKEND_EMU) printf("This is the emulator: the results are checked, but the times mean nothing.\n");
   PetscCall(modes[command.mode](&settings, &report));
 
-  if (*command.json) PetscCall(ReportWriteJson(&report, command.json));
-  if (*command.svg) PetscCall(ReportWriteChart(&report, command.svg));
+  if (IsFirstRank() && *command.json) PetscCall(ReportWriteJson(&report, command.json));
+  if (IsFirstRank() && *command.svg) PetscCall(ReportWriteChart(&report, command.svg));
   const int bad = ReportCount(&report, WRONG) + ReportCount(&report, FAILED);
   if (bad) printf("\nWrong or failed: %d of %d measurements.\n", bad, report.rows);
   if (report.unread_files) *status = EXIT_BAD_INPUT;
   if (bad) *status = EXIT_WRONG;
   for (PetscInt f = 0; f < settings.files; f++) PetscCall(PetscFree(settings.file[f]));
   PetscCall(ReportDestroy(&report));
+  if (!IsFirstRank()) PetscFunctionReturn(PETSC_SUCCESS); /* it may not have solved, nor so read a solver's options */
+
   PetscCall(VendorStop());
   if (!bad) PetscCall(CheckOptionsRead(PETSC_TRUE)); /* a measurement that fails may leave its options unread */
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -89,14 +89,18 @@ PetscErrorCode MakeElasticity(PetscInt side, Csr *a)
 PetscErrorCode AttachRigidBodyModes(PetscInt side, Mat A)
 {
   MatNullSpace modes;
+  PetscInt first, end;
   PetscScalar *x;
   Vec coordinates;
   PetscFunctionBeginUser;
-  PetscCall(VecCreateSeq(PETSC_COMM_SELF, 3 * side * side * side, &coordinates));
+  PetscCall(MatGetOwnershipRange(A, &first, &end));
+  PetscCall(VecCreate(PetscObjectComm((PetscObject)A), &coordinates));
+  PetscCall(VecSetSizes(coordinates, end - first, PETSC_DECIDE));
   PetscCall(VecSetBlockSize(coordinates, 3));
+  PetscCall(VecSetType(coordinates, VECSTANDARD));
   PetscCall(VecGetArrayWrite(coordinates, &x));
-  for (int64_t node = 0; node < (int64_t)side * side * side; node++)
-    for (int64_t d = 0, rest = node; d < 3; d++, rest /= side) x[3 * node + d] = (PetscReal)(rest % side);
+  for (int64_t node = first / 3; node < end / 3; node++)
+    for (int64_t d = 0, rest = node; d < 3; d++, rest /= side) x[3 * node + d - first] = (PetscReal)(rest % side);
   PetscCall(VecRestoreArrayWrite(coordinates, &x));
   PetscCall(MatNullSpaceCreateRigidBody(coordinates, &modes));
   PetscCall(MatSetBlockSize(A, 3));

@@ -1,5 +1,6 @@
-/* -mode solve: time to solution of five solves, for each type. */
+/* -mode solve: time to solution of five solves, for each type, on any number of ranks. */
 #include "problems.h"
+#include "ranks.h"
 
 #include <petscdmda.h>
 #include <petscksp.h>
@@ -49,9 +50,9 @@ typedef struct {
   const Subject *subject;
   Solve solve;
   PetscInt side, levels;
-  Csr csr;
+  Csr csr; /* on the first rank */
   Row *row;
-  Mat A;
+  Mat host, A;
   Vec x, b;
   KSP ksp;
 } Trial;
@@ -84,30 +85,79 @@ static PetscErrorCode SetGrid(const Trial *t, PC pc)
   PetscCall(DMSetUp(grid));
   PetscCall(PCSetDM(pc, grid));
   PetscCall(DMDestroy(&grid));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A DMDA would number the nodes in another way, and needs some on every rank of every level. */
+static PetscErrorCode SetInterpolations(const Trial *t, PC pc)
+{
+  PetscFunctionBeginUser;
+  for (PetscInt level = t->levels - 1, side = t->side; level > 0; level--, side = side / 2 + 1) {
+    Csr csr = {0};
+    Mat P;
+    if (IsFirstRank()) PetscCall(MakeInterpolation(side, &csr));
+    PetscCall(ShareCsr(&csr, 1, &P));
+    csr_free(&csr);
+    PetscCall(MatConvert(P, t->subject->type, MAT_INPLACE_MATRIX, &P));
+    PetscCall(PCMGSetInterpolation(pc, level, P));
+    PetscCall(MatDestroy(&P));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SetLevels(const Trial *t, PC pc)
+{
+  PetscFunctionBeginUser;
   PetscCall(PCMGSetLevels(pc, t->levels, NULL));
   PetscCall(PCMGSetGalerkin(pc, PC_MG_GALERKIN_BOTH));
+  PetscCall(CountRanks() == 1 ? SetGrid(t, pc) : SetInterpolations(t, pc));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateOperator(Trial *t)
+{
+  PetscFunctionBeginUser;
+  if (CountRanks() == 1) PetscFunctionReturn(CreateMatrix(t->subject, &t->csr, &t->A));
+
+  PetscCall(MatDuplicate(t->host, MAT_COPY_VALUES, &t->A));
+  if (*t->subject->prefix) PetscCall(MatSetOptionsPrefix(t->A, t->subject->prefix));
+  PetscCall(MatConvert(t->A, t->subject->type, MAT_INPLACE_MATRIX, &t->A));
+  PetscCall(MatSetFromOptions(t->A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* hipgather takes its method from the options, where the user's own choice comes first. */
+static PetscErrorCode ReadSolverOptions(const Trial *t)
+{
+  static const char option[] = "-ksp_hipgather_type";
+  PetscBool given = PETSC_TRUE;
+  PetscFunctionBeginUser;
+  if (t->subject->gathered) PetscCall(PetscOptionsHasName(NULL, NULL, option, &given));
+  if (!given) PetscCall(PetscOptionsSetValue(NULL, option, solves[t->solve].ksp));
+  const PetscErrorCode error = KSPSetFromOptions(t->ksp);
+  if (!given) PetscCall(PetscOptionsClearValue(NULL, option));
+  PetscFunctionReturn(error);
 }
 
 static PetscErrorCode CreateSolver(Trial *t)
 {
   PC pc;
   PetscFunctionBeginUser;
-  PetscCall(CreateMatrix(t->subject, &t->csr, &t->A));
+  PetscCall(CreateOperator(t));
   if (t->solve == ILU) PetscCall(RequireIlu(t->A));
   if (t->solve == ELASTICITY) PetscCall(AttachRigidBodyModes(t->side, t->A));
   PetscCall(MatSetOption(t->A, MAT_SPD, PETSC_TRUE));
   PetscCall(MatCreateVecs(t->A, &t->x, &t->b));
   PetscCall(VecSet(t->b, 1));
-  PetscCall(KSPCreate(PETSC_COMM_SELF, &t->ksp));
+  PetscCall(KSPCreate(PetscObjectComm((PetscObject)t->A), &t->ksp));
   PetscCall(KSPSetOperators(t->ksp, t->A, t->A));
-  PetscCall(KSPSetType(t->ksp, solves[t->solve].ksp));
+  PetscCall(KSPSetType(t->ksp, t->subject->gathered ? KSPHIPGATHER : solves[t->solve].ksp));
   PetscCall(KSPSetNormType(t->ksp, KSP_NORM_UNPRECONDITIONED));
   PetscCall(KSPSetTolerances(t->ksp, tolerance, PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT));
   PetscCall(KSPGetPC(t->ksp, &pc));
-  PetscCall(PCSetType(pc, solves[t->solve].pc));
-  if (t->solve == MG) PetscCall(SetGrid(t, pc));
-  PetscCall(KSPSetFromOptions(t->ksp));
+  PetscCall(PCSetType(pc, t->solve == ILU && CountRanks() > 1 ? PCBJACOBI : solves[t->solve].pc));
+  if (t->solve == MG) PetscCall(SetLevels(t, pc));
+  PetscCall(ReadSolverOptions(t));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -118,22 +168,19 @@ static PetscErrorCode CheckResidual(const Trial *t)
   KSPConvergedReason reason;
   PetscReal norm, wanted;
   Vec x, residual;
-  Mat host;
   PetscFunctionBeginUser;
-  PetscCall(WrapCsr(&t->csr, &host));
-  PetscCall(MatCreateVecs(host, &x, &residual));
+  PetscCall(MatCreateVecs(t->host, &x, &residual));
   PetscCall(VecGetArrayRead(t->x, &solution));
   PetscCall(FillVector(x, solution));
   PetscCall(VecRestoreArrayRead(t->x, &solution));
-  PetscCall(MatMult(host, x, residual));
+  PetscCall(MatMult(t->host, x, residual));
   PetscCall(VecShift(residual, -1));
   PetscCall(VecNorm(residual, NORM_2, &norm));
   PetscCall(VecDestroy(&x));
   PetscCall(VecDestroy(&residual));
-  PetscCall(MatDestroy(&host));
   PetscCall(KSPGetTolerances(t->ksp, &wanted, NULL, NULL, NULL));
   PetscCall(KSPGetConvergedReason(t->ksp, &reason));
-  t->row->value[RESIDUAL] = norm / sqrt((double)t->csr.rows);
+  t->row->value[RESIDUAL] = norm / sqrt(t->row->value[UNKNOWNS]);
   if (reason > 0 && t->row->value[RESIDUAL] <= 2 * wanted) PetscFunctionReturn(PETSC_SUCCESS);
   t->row->verdict = WRONG;
   (void)snprintf(t->row->note, sizeof t->row->note, "%s with a true residual of %g, where %g was wanted",
@@ -148,9 +195,9 @@ typedef struct {
 static PetscErrorCode GetTraffic(Traffic *traffic)
 {
   PetscFunctionBeginUser;
-  PetscCall(HipmatGetCounter("bytes to device", &traffic->up));
-  PetscCall(HipmatGetCounter("bytes to host", &traffic->down));
-  PetscCall(HipmatGetCounter("host fallbacks", &traffic->fallbacks));
+  PetscCall(SumCounter("bytes to device", &traffic->up));
+  PetscCall(SumCounter("bytes to host", &traffic->down));
+  PetscCall(SumCounter("host fallbacks", &traffic->fallbacks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -162,10 +209,10 @@ static PetscErrorCode Measure(void *context)
   PetscInt iterations;
   PetscFunctionBeginUser;
   PetscCall(CreateSolver(t));
-  PetscCall(TimeOnce(SetUp, t, &set_up));
-  PetscCall(TimeOnce(SolveOnce, t, &first));
+  PetscCall(TimeOnAllRanks(SetUp, t, &set_up));
+  PetscCall(TimeOnAllRanks(SolveOnce, t, &first));
   PetscCall(GetTraffic(&before));
-  PetscCall(TimeOnce(SolveOnce, t, &second));
+  PetscCall(TimeOnAllRanks(SolveOnce, t, &second));
   PetscCall(GetTraffic(&after));
   PetscCall(KSPGetIterationNumber(t->ksp, &iterations));
   value[SET_UP] = 1e3 * set_up;
@@ -183,17 +230,29 @@ static PetscErrorCode Measure(void *context)
 static PetscErrorCode MeasureSolve(const Settings *settings, Solve solve, Report *report)
 {
   Trial t = {.solve = solve};
+  PetscInt unknowns;
+  MatInfo info;
   PetscFunctionBeginUser;
   Progress(settings, names[solve], "generating");
   if (solve == ELASTICITY) t.side = (PetscInt)fmax(round(cbrt(elasticity_nodes * settings->size.scale)), 3);
   else t.side = MultigridSide(poisson_nodes * settings->size.scale, &t.levels);
-  PetscCall(solve == ELASTICITY ? MakeElasticity(t.side, &t.csr) : MakePoisson(t.side, &t.csr));
+  if (IsFirstRank()) PetscCall(solve == ELASTICITY ? MakeElasticity(t.side, &t.csr) : MakePoisson(t.side, &t.csr));
+  PetscCall(ShareCsr(&t.csr, solve == ELASTICITY ? 3 : 1, &t.host));
+  PetscCall(MatGetSize(t.host, &unknowns, NULL));
+  PetscCall(MatGetInfo(t.host, MAT_GLOBAL_SUM, &info));
+
   for (t.subject = settings->subject; t.subject < settings->subject + settings->subjects; t.subject++) {
     Progress(settings, names[solve], t.subject->label);
     PetscCall(ReportAdd(report, names[solve], t.subject->label, &t.row));
     t.row->peer = t.subject->peer;
-    t.row->value[UNKNOWNS] = (double)t.csr.rows;
-    t.row->value[NONZEROS] = (double)csr_entries(&t.csr);
+    t.row->value[UNKNOWNS] = (double)unknowns;
+    t.row->value[NONZEROS] = info.nz_used;
+    if (solve == MG && t.subject->gathered) {
+      t.row->verdict = SKIPPED;
+      (void)snprintf(t.row->note, sizeof t.row->note, "the levels of a geometric multigrid cannot move");
+      continue;
+    }
+
     PetscCall(Attempt(Measure, &t, t.row));
     /* An error can leave a solver pointing at vectors that are gone, so such a solver is abandoned. */
     if (t.row->verdict == UNSUPPORTED || t.row->verdict == FAILED) t.ksp = NULL;
@@ -202,6 +261,7 @@ static PetscErrorCode MeasureSolve(const Settings *settings, Solve solve, Report
     PetscCall(VecDestroy(&t.b));
     PetscCall(MatDestroy(&t.A));
   }
+  PetscCall(MatDestroy(&t.host));
   csr_free(&t.csr);
   Progress(settings, NULL, NULL);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -226,7 +286,7 @@ PetscErrorCode RunSolve(const Settings *settings, Report *report)
   report->columns = COLUMNS;
   report->charted = SECOND;
   PetscCall(Choose("-solve", names, SOLVES, PETSC_TRUE, chosen));
-  /* PETSc's usual smoother, SOR, is sequential. */
+  /* Unlike SOR, this smoother is the same on any number of ranks. */
   PetscCall(SetDefault("-mg_levels_ksp_type", KSPCHEBYSHEV));
   PetscCall(SetDefault("-mg_levels_pc_type", PCJACOBI));
   for (Solve solve = 0; solve < SOLVES; solve++) {
@@ -236,8 +296,9 @@ PetscErrorCode RunSolve(const Settings *settings, Report *report)
     PetscCall(ReportDestroy(&unused));
     PetscCall(MeasureSolve(settings, solve, report));
     const double *value = report->row[report->printed]->value;
-    printf("\n%s: %s; %.0f unknowns, %.0f nonzeros\n", names[solve], solves[solve].title, value[UNKNOWNS],
+    printf("\n%s: %s; %.0f unknowns, %.0f nonzeros", names[solve], solves[solve].title, value[UNKNOWNS],
            value[NONZEROS]);
+    printf(CountRanks() > 1 ? ", %d ranks\n" : "\n", CountRanks());
     ReportSpeedUps(report, SECOND, SPEED_UP);
     ReportSpeedUps(report, SET_UP, SET_UP_SPEED_UP);
     ReportPrint(report);

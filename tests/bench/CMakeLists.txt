@@ -14,6 +14,7 @@ function(hipmat_bench_test name class)
   hipmat_add_test(NAME bench.${name} LABELS ${ARGN}
                   ENVIRONMENT BENCH=$<TARGET_FILE:hipmat-bench> BENCH_COMPLEX=$<BOOL:${HIPMAT_COMPLEX}>
                               BENCH_INDEX64=$<BOOL:${HIPMAT_INDEX64}> BENCH_SINGLE=$<BOOL:${HIPMAT_SINGLE}>
+                              BENCH_MPIEXEC=${HIPMAT_MPIEXEC}
                   COMMAND ${HIPMAT_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/command_line.py ${class})
 endfunction()
 hipmat_bench_test(files Files quick)

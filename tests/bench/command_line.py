@@ -64,10 +64,12 @@ class Bench(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
 
-    def bench(self, options, status=0, files=()):
+    def bench(self, options, status=0, files=(), ranks=1):
         result = self.folder / "result.json"
         result.unlink(missing_ok=True)
         command = [os.environ["BENCH"], "-json", str(result), "-batches", "1", "-batch_ms", "0", *options.split()]
+        if ranks > 1:
+            command = [os.environ["BENCH_MPIEXEC"], "-n", str(ranks), *command]
         if files:
             command += ["-f", ",".join(map(str, files))]
         run = subprocess.run(command, capture_output=True, text=True, cwd=self.folder, check=False, timeout=280)
@@ -163,6 +165,17 @@ class Modes(Bench):
         for (solve, _), row in rows.items():
             self.assertEqual(row["check"], "ok")
             self.assertLessEqual(abs(row["iterations"] - rows[solve, "aij"]["iterations"]), 1)
+
+    def test_solves_on_several_ranks(self):
+        alone = self.bench("-mode solve -scale 0.0001 -solve jacobi,mg -types aij")
+        rows = self.bench("-mode solve -scale 0.0001 -types aij,hipgather,sellhip", ranks=2)
+        self.assertEqual(rows.pop(("mg", "hipgather"))["check"], "skipped")
+        self.assertEqual([row["check"] for row in rows.values()], ["ok"] * 14)
+        self.assertEqual(self.out.count("3D elasticity"), 1)
+        for case in ("jacobi", "aij"), ("jacobi", "hipgather"), ("mg", "sellhip"):
+            self.assertLessEqual(abs(rows[case]["iterations"] - alone[case[0], "aij"]["iterations"]), 1)
+            self.assertEqual(rows[case]["nonzeros"], alone[case[0], "aij"]["nonzeros"])
+        self.assertGreater(rows["jacobi", "hipgather"]["second_solve_bus_kb"], 0)
 
     def test_an_unsupported_type_is_passed_over_and_a_bad_residual_is_not(self):
         rows = self.bench("-mode solve -scale 0.0001 -solve gamg -types sell,aij -ksp_max_it 1", status=1)

@@ -98,6 +98,9 @@ add_runner(tutorials-check-full tutorials.py --part full --check ${without} LABE
 add_runner(residency residency.py --part default --scalar-bytes ${scalar_bytes} LABELS hooks)
 add_runner(residency-full residency.py --part full --scalar-bytes ${scalar_bytes} LABELS long)
 add_runner(gather gather.py --part default)
+hipmat_add_test(NAME programs-benchmark
+                COMMAND python3 ${PROJECT_SOURCE_DIR}/benchmarks/whole-programs --programs ${folder} --cores 2 --scale 1e-4
+                        --library $<TARGET_FILE:hipmat> --mpiexec ${HIPMAT_MPIEXEC} --only default bratu poisson-mg)
 if(same_release)
   add_programs(1 ${quick_programs})
   add_programs(0 ${other_programs})
