@@ -113,12 +113,18 @@ static hm_status bring_to_host(hm_buffer *buffer)
   return HM_OK;
 }
 
+hm_status hm_buffer_reserve(hm_buffer *buffer)
+{
+  if (buffer->device) return HM_OK;
+
+  if (!buffer->own) HM_TRY(hm_alloc(buffer->bytes, &buffer->own));
+  buffer->device = buffer->own;
+  return HM_OK;
+}
+
 static hm_status bring_to_device(hm_buffer *buffer, hm_access access, hm_range range)
 {
-  if (!buffer->device) {
-    if (!buffer->own) HM_TRY(hm_alloc(buffer->bytes, &buffer->own));
-    buffer->device = buffer->own;
-  }
+  HM_TRY(hm_buffer_reserve(buffer));
 
   if (buffer->holds) {
     if (!(access & HM_READ) || !range.bytes) return HM_OK;

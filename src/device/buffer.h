@@ -35,6 +35,8 @@ HM_API hm_status hm_buffer_destroy(hm_buffer *buffer);
 
 /* Gives a side an array that stays the caller's. With `has_contents` it becomes the only current copy. */
 HM_API void hm_buffer_set_array(hm_buffer *buffer, hm_side side, void *array, bool has_contents);
+/* Gives the device's side its memory, without contents. */
+HM_API hm_status hm_buffer_reserve(hm_buffer *buffer);
 /* Frees the device's copy, if the host's is current. */
 HM_API hm_status hm_buffer_free_device(hm_buffer *buffer);
 /* Frees its own device block, once it has been given another array there for good. */

@@ -3,6 +3,7 @@
 #include "petsc/vec/arithmetic.h"
 
 #include "petsc/runtime/counters.h"
+#include "petsc/vec/full_device.h"
 #include "petsc/vec/operands.h"
 #include "petsc/vec/state.h"
 
@@ -17,6 +18,7 @@ static PetscErrorCode Set(Vec y, PetscScalar value)
   HmOperands operands = {.operation = "VecSet"};
   PetscScalar *out;
   PetscFunctionBegin;
+  HmUnlessRoom(HmVecParent(y)->set(y, value), 1, &y);
   PetscCall(HmVecAcquire(&operands, y, HM_WRITE, &out));
   PetscCall(Finish(&operands, hm_vector_set(y->map->n, &value, out), 0));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -28,6 +30,9 @@ static PetscErrorCode Combine(const char operation[], Vec y, int terms, const Pe
   PetscScalar *in[HM_MAX_TERMS], *out;
   int flops = terms - 1;
   PetscFunctionBegin;
+  HmUnlessRoom(HmCombineOnHost(y, terms, factor, x), terms, x);
+  HmUnlessRoom(HmCombineOnHost(y, terms, factor, x), 1, &y);
+
   for (int j = 0; j < terms; j++) {
     PetscCall(HmVecAcquire(&operands, x[j], HM_READ, in + j));
     flops += factor[j] != (PetscScalar)1 || j > 0;
@@ -102,6 +107,7 @@ static PetscErrorCode Swap(Vec x, Vec y)
   HmOperands operands = {.operation = "VecSwap"};
   PetscScalar *a, *b;
   PetscFunctionBegin;
+  HmUnlessRoom(HmVecParent(x)->swap(x, y), 2, (Vec[]){x, y});
   PetscCall(HmVecAcquire(&operands, x, HM_READ_WRITE, &a));
   PetscCall(HmVecAcquire(&operands, y, HM_READ_WRITE, &b));
   PetscCall(Finish(&operands, hm_vector_swap(x->map->n, a, b), 0));
@@ -113,6 +119,7 @@ static PetscErrorCode Shift(Vec y, PetscScalar shift)
   HmOperands operands = {.operation = "VecShift"};
   PetscScalar *out;
   PetscFunctionBegin;
+  HmUnlessRoom(HmShiftOnHost(y, shift), 1, &y);
   PetscCall(HmVecAcquire(&operands, y, HM_READ_WRITE, &out));
   PetscCall(Finish(&operands, hm_vector_shift(y->map->n, &shift, out), y->map->n));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -123,6 +130,7 @@ static PetscErrorCode Binary(hm_binary operation, Vec w, Vec x, Vec y)
   HmOperands operands = {.operation = "VecPointwise"};
   PetscScalar *a, *b, *out;
   PetscFunctionBegin;
+  HmUnlessRoom(HmBinaryOnHost(operation, w, x, y), 3, (Vec[]){w, x, y});
   PetscCall(HmVecAcquire(&operands, x, HM_READ, &a));
   PetscCall(HmVecAcquire(&operands, y, HM_READ, &b));
   PetscCall(HmVecAcquire(&operands, w, HM_WRITE, &out));
@@ -135,6 +143,7 @@ static PetscErrorCode Unary(hm_unary operation, Vec y)
   HmOperands operands = {.operation = "VecPointwise"};
   PetscScalar *out;
   PetscFunctionBegin;
+  HmUnlessRoom(HmUnaryOnHost(operation, y), 1, &y);
   PetscCall(HmVecAcquire(&operands, y, HM_READ_WRITE, &out));
   PetscCall(Finish(&operands, hm_vector_unary(y->map->n, operation, out, out), 0));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,11 +1,15 @@
 #include "petsc/vec/reductions.h"
 
 #include "petsc/runtime/counters.h"
+#include "petsc/vec/full_device.h"
 #include "petsc/vec/operands.h"
 
 static PetscErrorCode LocalDots(Vec x, PetscInt count, const Vec y[], PetscBool conjugate, PetscScalar result[])
 {
   PetscFunctionBegin;
+  HmUnlessRoom(HmDotsOnHost(x, count, y, conjugate, result), 1, &x);
+  HmUnlessRoom(HmDotsOnHost(x, count, y, conjugate, result), count, y);
+
   for (PetscInt first = 0; first < count; first += HM_MAX_SUMS) {
     const int batch = (int)PetscMin(count - first, HM_MAX_SUMS);
     HmOperands operands = {.operation = "VecDot"};
@@ -27,6 +31,7 @@ static PetscErrorCode Reduce(Vec x, hm_reduction reduction, PetscScalar *result)
       [HM_SUM] = 1, [HM_SUM_OF_MAGNITUDES] = 1, [HM_SUM_OF_SQUARES] = 2, [HM_LARGEST_MAGNITUDE] = 0};
   PetscScalar *a;
   PetscFunctionBegin;
+  HmUnlessRoom(HmReduceOnHost(x, reduction, result), 1, &x);
   PetscCall(HmVecAcquire(&operands, x, HM_READ, &a));
   PetscCall(HmVecReleaseAfterKernel(&operands, hm_vector_reduce(x->map->n, reduction, a, result),
                                     flops_per_entry[reduction] * x->map->n - 1));
