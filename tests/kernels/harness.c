@@ -117,6 +117,7 @@ int main(int argc, char **argv)
     {"limits", test_limits},
     {"product", test_product},
     {"factors", test_factors},
+    {"sor", test_sor},
     {"vector", test_vector},
     {"threads", test_threads},
 #if HM_BACKEND_EMU

@@ -45,6 +45,7 @@ void test_primitives(void);
 void test_limits(void);
 void test_product(void);
 void test_factors(void);
+void test_sor(void);
 void test_vector(void);
 void test_threads(void);
 void test_emulator(void);

@@ -138,8 +138,8 @@ static PetscErrorCode OnlyChangesMove(void)
 
 static PetscErrorCode LentValuesAreFollowed(void)
 {
-  PetscInt start[] = {0, 2, 4}, column[] = {0, 1, 0, 1}, iterations;
-  PetscScalar value[] = {4, 1, 2, 5};
+  PetscInt start[] = {0, 2, 3}, column[] = {0, 1, 1}, iterations;
+  PetscScalar value[] = {4, 1, 5};
   PetscMPIInt rank;
   KSP ksp;
   Vec b, x;
@@ -154,6 +154,9 @@ static PetscErrorCode LentValuesAreFollowed(void)
   PetscCall(KSPSetOperators(ksp, A, A));
   PetscCall(ExpectSolves(ksp, b, x, &iterations));
   value[1] = -3;
+  PetscCall(ExpectSolves(ksp, b, x, &iterations));
+  column[0] = 1;
+  column[1] = 0;
   PetscCall(ExpectSolves(ksp, b, x, &iterations));
 
   PetscCall(DestroySolver(&ksp));

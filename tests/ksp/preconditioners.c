@@ -59,11 +59,19 @@ static PetscErrorCode SplitByComponent(PC pc, Mat A)
 static PetscErrorCode CallsAndOptionsCount(void)
 {
   PetscInt named, numbered;
+  PetscBool several;
   PetscFunctionBeginUser;
   PetscCall(ExpectCallCounts(scalar, "-pc_type sor", SetOmega, "-pc_sor_omega 0.3"));
   PetscCall(Run(scalar, "", NULL, NULL, &named));
   PetscCall(Run(scalar, "-pc_type asm -sub_pc_type lu -pc_asm_overlap 8", NULL, NULL, &numbered));
   Expect(numbered < named, "The options of the subdomains' solvers had no effect");
+
+  /* With several solving ranks, each has the same number of subdomains whatever its rows. */
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-ksp_hipgather_solvers_per_node", &several));
+  PetscCall(Run(scalar, "-pc_type asm -pc_asm_blocks 64 -pc_asm_overlap 0", NULL, NULL, &named));
+  PetscCall(Run(scalar, "-pc_type jacobi", NULL, NULL, &numbered));
+  Expect(several || named == numbered, "A subdomain for each row takes %d iterations, Jacobi %d", (int)named,
+         (int)numbered);
 
   PetscCall(Run(plane, "-fieldsplit_u_pc_type none -fieldsplit_v_pc_type jacobi", SplitByComponent, NULL, &named));
   PetscCall(

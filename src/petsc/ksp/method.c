@@ -131,6 +131,11 @@ static PetscErrorCode Iterate(HmMethod *method)
       (method->outer->transpose_solve ? KSPSolveTranspose : KSPSolve)(inner, method->b, method->x);
   inner->pc = idle;
   inner->numbermonitors = own_monitors;
+  if (error) {
+    /* PETSc leaves the right side locked, and the PC in the middle of a solve. */
+    method->system.inner->presolvedone = 0;
+    PetscCall(VecDestroy(&method->b));
+  }
   PetscCall(error);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -4,6 +4,7 @@
 #include "petsc/ksp/waiting.h"
 #include "petsc/mat/adopt.h"
 #include "petsc/mat/host_csr.h"
+#include "petsc/mat/mirror.h"
 #include "petsc/mat/parent.h"
 
 #define RETRIEVE "MatRetrieveValues_C"
@@ -67,6 +68,7 @@ static PetscErrorCode ReadKeys(Mat A, const HmLocalPart *part, HmPatternKey *pat
     pattern->nonzerostate[m] = matrices[m]->nonzerostate;
     state[m] = ((PetscObject)matrices[m])->state;
     if (m) pattern->entries[m - 1] = part->start[m - 1][A->rmap->n];
+    if (m && HmHostPatternIsLent(matrices[m])) PetscCall(HmMatGetFingerprint(A, &pattern->fingerprint));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -11,6 +11,7 @@ enum { HM_NULL_SPACE, HM_TRANSPOSE_NULL_SPACE, HM_NEAR_NULL_SPACE, HM_NULL_SPACE
 /* What the program's matrix and its two blocks were when they were last gathered. */
 typedef struct {
   PetscInt64 id[3], nonzerostate[3], entries[2], block_size[2];
+  uint64_t fingerprint; /* of a pattern that the program has lent, and may so change without notice */
 } HmPatternKey;
 
 /* Start from zeros. */

@@ -14,7 +14,7 @@ typedef struct {
 } HmRows;
 
 /* All are collective on the team unless they say otherwise. */
-PetscErrorCode HmRowsCreate(const HmTeam *team, PetscLayout layout, HmRows **rows);
+PetscErrorCode HmRowsCreate(const HmTeam *team, PetscLayout layout, HmRows **created);
 PetscErrorCode HmRowsDestroy(HmRows **rows);
 /* Not collective: the new number of any of the program's rows. */
 PetscErrorCode HmRowsRenumber(const HmRows *rows, PetscInt row, PetscInt *new_row);

@@ -111,6 +111,21 @@ static PetscBool CanShare(PC pc, PC inner)
   return IsType(pc, PCGAMG) && ((PC_MG *)pc->data)->levels ? PETSC_FALSE : plain;
 }
 
+/* ASM has divided its number of blocks among all ranks. */
+static PetscErrorCode Share(PC pc, PC inner, void **spare)
+{
+  PetscBool given = PETSC_FALSE;
+  PetscInt blocks;
+  PetscFunctionBegin;
+  *spare = inner->data;
+  inner->data = pc->data;
+  if (IsType(pc, PCASM) && pc->setfromoptionscalled)
+    PetscCall(
+        PetscOptionsGetInt(((PetscObject)pc)->options, ((PetscObject)pc)->prefix, "-pc_asm_blocks", &blocks, &given));
+  if (given) PetscCall(PCASMSetTotalSubdomains(inner, blocks, NULL, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HmPCReadOwnOptions(PC pc)
 {
   PetscFunctionBegin;
@@ -121,7 +136,7 @@ PetscErrorCode HmPCReadOwnOptions(PC pc)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HmPCCreateLike(PC pc, MPI_Comm comm, PC *inner, PetscBool *shares)
+PetscErrorCode HmPCCreateLike(PC pc, MPI_Comm comm, PC *inner, void **spare)
 {
   PetscObject model = (PetscObject)pc;
   const PetscBool direct = IsType(pc, PCLU) || IsType(pc, PCCHOLESKY) ? PETSC_TRUE : PETSC_FALSE;
@@ -137,7 +152,8 @@ PetscErrorCode HmPCCreateLike(PC pc, MPI_Comm comm, PC *inner, PetscBool *shares
   if (direct) PetscCall(CopyDirectSolver(pc, *inner));
 
   if (pc->setfromoptionscalled) PetscCall(HmPCReadOwnOptions(*inner));
-  *shares = CanShare(pc, *inner);
+  if (CanShare(pc, *inner)) PetscCall(Share(pc, *inner, spare));
+  else if (pc->setupcalled) PetscTryTypeMethod(pc, reset);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

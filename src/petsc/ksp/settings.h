@@ -9,8 +9,8 @@
 PetscErrorCode HmPCCheckMovable(PC pc);
 /* PCSetFromOptions() for the options of the PC's type only, since the program may have overruled -pc_type. */
 PetscErrorCode HmPCReadOwnOptions(PC pc);
-/* A new PC on `comm` with the type and the options of `pc`. `shares` tells whether it can also take over the private
-   data of `pc`, and with it every setting that the program made by calls. */
-PetscErrorCode HmPCCreateLike(PC pc, MPI_Comm comm, PC *inner, PetscBool *shares);
+/* A new PC on `comm` with the type and the options of `pc`. Where it can, it also works on, and owns, the private
+   data of `pc`, with every setting that the program made by calls. `spare` then gets the data that it came with. */
+PetscErrorCode HmPCCreateLike(PC pc, MPI_Comm comm, PC *inner, void **spare);
 /* Collective on the team: moves what `pc` holds for each row, which is GAMG's coordinates and fieldsplit's splits. */
 PetscErrorCode HmPCGatherRowData(PC pc, HmRows *rows, PC inner);

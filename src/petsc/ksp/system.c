@@ -154,18 +154,6 @@ static PetscErrorCode PCSetFromOptions_Front(PC front, PETSC_UNUSED HmOptionItem
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CreateInner(HmSystem *s, PC pc)
-{
-  PetscBool shares;
-  PetscFunctionBegin;
-  PetscCall(HmPCCreateLike(pc, s->team->solves ? s->team->peers : PETSC_COMM_SELF, &s->inner, &shares));
-  if (shares) {
-    s->spare_data = s->inner->data;
-    s->inner->data = pc->data;
-  } else if (pc->setupcalled) PetscTryTypeMethod(pc, reset);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode HmSystemTakePC(HmSystem *s, const HmTeam *team, PC pc)
 {
   HmSystem *taker = NULL, **link;
@@ -176,7 +164,7 @@ PetscErrorCode HmSystemTakePC(HmSystem *s, const HmTeam *team, PC pc)
   PetscCall(HmPCCheckMovable(pc));
   PetscCall(HmSystemReleasePC(s));
   s->team = team;
-  PetscCall(CreateInner(s, pc));
+  PetscCall(HmPCCreateLike(pc, team->solves ? team->peers : PETSC_COMM_SELF, &s->inner, &s->spare_data));
 
   PetscCall(PetscNew(&link));
   *link = s;

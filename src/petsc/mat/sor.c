@@ -173,7 +173,7 @@ static PetscErrorCode AddRemotePart(const Job *job, bool subtract, PetscErrorCod
 /* A rank that fails still takes part in the exchanges, which tell its neighbours. */
 static PetscErrorCode Relax(Job *job, MatSORType flag, PetscInt its)
 {
-  const int local = flag & SOR_LOCAL_SYMMETRIC_SWEEP;
+  const int local = (int)flag & SOR_LOCAL_SYMMETRIC_SWEEP;
   PetscErrorCode error = PETSC_SUCCESS;
   PetscFunctionBegin;
   if (flag & SOR_ZERO_INITIAL_GUESS) {
