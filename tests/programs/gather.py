@@ -37,7 +37,7 @@ def judge(settings, case):
     host = launch.run(settings, case.source, case.ranks, [*arguments, "-ksp_type", case.method], False)
     if host.status or not host.iterations():
         return "FAIL", f"on the host: {host.cause()}"
-    choice = f"-ksp_type hipgather -ksp_hipgather_type {case.method} {case.placement}".split()
+    choice = f"-ksp_type hipgather -ksp_hipgather_type {case.method} {case.placement} -info :sys".split()
     ours = launch.run(settings, case.source, case.ranks, arguments + choice, True)
     if ours.status:
         return "FAIL", ours.cause()
@@ -53,6 +53,8 @@ def judge(settings, case):
         return "FAIL", f"{got} and {monitored[1]} lines of the monitor, but the host has {expected} and {monitored[0]}"
     if ours.count("device MatMult calls") < sum(counts[1]):
         return "FAIL", f"only {ours.count('device MatMult calls')} multiplies on the device"
+    if set(re.findall(r"\[(\d+)\].* hipmat starts the GPU early", ours.output)) - {"0"}:
+        return "FAIL", "a rank that need not solve starts the GPU"
     if ("shared GPU" in ours.report) != bool(case.placement):
         return "FAIL", "the report is wrong about ranks that share a GPU"
     return "pass", f"iterations {counts[1]}, on the host {counts[0]}"

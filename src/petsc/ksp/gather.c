@@ -226,6 +226,7 @@ static PetscErrorCode KSPDestroy_Gather(KSP ksp)
 
 static PetscErrorCode KSPCreate_Gather(KSP ksp)
 {
+  PetscMPIInt rank;
   Gather *g;
   PetscFunctionBegin;
   PetscCall(PetscNew(&g));
@@ -244,6 +245,10 @@ static PetscErrorCode KSPCreate_Gather(KSP ksp)
   PetscCall(PetscObjectComposeFunction((PetscObject)ksp, HM_SET_RADIUS, KSPCGSetRadius_Gather));
   PetscCall(PetscObjectComposeFunction((PetscObject)ksp, HM_SET_OBJECTIVE_TARGET, KSPCGSetObjectiveTarget_Gather));
   PetscCall(CreateInner(ksp, PETSC_FALSE));
+
+  /* The first rank always solves. */
+  PetscCallMPI(MPI_Comm_rank(PetscObjectComm((PetscObject)ksp), &rank));
+  if (!rank) PetscCall(HmWarmUpDevice());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

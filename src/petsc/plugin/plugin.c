@@ -5,6 +5,7 @@
 #include "petsc/ksp/gather.h"
 #include "petsc/mat/type.h"
 #include "petsc/plugin/autoload.h"
+#include "petsc/plugin/early_start.h"
 #include "petsc/plugin/report.h"
 #include "petsc/plugin/roll_call.h"
 #include "petsc/vec/vec.h"
@@ -55,6 +56,7 @@ static PetscErrorCode Register(void)
   PetscCall(PetscOptionsGetBool(NULL, NULL, "-hipmat_view", &report_at_end, NULL));
   if (report_at_end) PetscCall(HmRollCall(PETSC_COMM_WORLD, &all_ranks_report));
   PetscCall(PetscRegisterFinalize(Finalize));
+  PetscCall(HmStartEarlyIfWanted());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

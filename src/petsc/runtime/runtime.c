@@ -1,5 +1,6 @@
 #include "petsc/runtime/runtime.h"
 
+#include "device/warm_up.h"
 #include "host/workers.h"
 #include "petsc/runtime/placement.h"
 
@@ -9,7 +10,7 @@ PetscLogEvent HM_Upload, HM_Download, HM_SetUp, HM_Halo;
 
 static struct {
   PetscInt select, wavefront;
-  PetscBool pool, true_times, measure_energy, has_energy;
+  PetscBool pool, start_early, true_times, measure_energy, has_energy;
   int local_rank;
   double start_joules;
   PetscLogDouble start_time;
@@ -70,7 +71,7 @@ static PetscErrorCode ReadOptions(void)
   threads = PetscMin(threads, HM_MOST_DEFAULT_THREADS);
   runtime.select = PETSC_DECIDE;
   runtime.wavefront = 64;
-  runtime.pool = PETSC_TRUE;
+  runtime.pool = runtime.start_early = PETSC_TRUE;
   PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "hipmat options", "Sys");
   if (!HM_NATIVE)
     PetscCall(PetscOptionsInt("-device_select", "The GPU to use, or -1 to go by the rank on the node", NULL,
@@ -81,6 +82,8 @@ static PetscErrorCode ReadOptions(void)
       PetscOptionsBool("-hipmat_pool", "Keep freed device memory for reuse", NULL, runtime.pool, &runtime.pool, NULL));
   PetscCall(
       PetscOptionsInt("-hipmat_threads", "Host threads for set-up and large copies", NULL, threads, &threads, NULL));
+  PetscCall(PetscOptionsBool("-hipmat_start_early", "Start the GPU beside the program, once it is known to be wanted",
+                             NULL, runtime.start_early, &runtime.start_early, NULL));
   PetscCall(PetscOptionsName("-hipmat_view", "Report the device, its counters and the host fallbacks at the end",
                              "HipmatView", &runtime.measure_energy));
   PetscCall(PetscOptionsBool("-hipmat_check", "Compare the device's copies with the host's before each use", NULL,
@@ -115,6 +118,7 @@ PetscErrorCode HmRuntimeFinalize(void)
   PetscFunctionBegin;
   memset(&runtime, 0, sizeof runtime);
   hm_set_workers(1);
+  hm_warm_up_end();
   HmCall(hm_device_stop());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -124,6 +128,7 @@ static PetscErrorCode Start(void)
   hm_device_config config = {.emulated_wavefront = (int)runtime.wavefront, .pool = runtime.pool};
   int count;
   PetscFunctionBegin;
+  hm_warm_up_end();
   HmCall(hm_device_count(&count));
   PetscCheck(runtime.select >= PETSC_DECIDE && runtime.select < count, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "-device_select %" PetscInt_FMT " is not legal: use 0 to %d, or -1 to go by the rank on the node",
@@ -147,9 +152,20 @@ PetscErrorCode HmUseDevice(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode HmWarmUpDevice(void)
+{
+  const int place = runtime.select < 0 ? runtime.local_rank : (int)runtime.select;
+  PetscFunctionBegin;
+  if (HM_NATIVE || !runtime.start_early || hm_device()) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscInfo(NULL, "hipmat starts the GPU early\n"));
+  hm_warm_up_begin(place);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HmCountUsableDevices(int *count)
 {
   PetscFunctionBegin;
+  hm_warm_up_end();
   HmCall(hm_device_count(count));
   if (runtime.select != PETSC_DECIDE) *count = 1;
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -29,6 +29,8 @@ PetscErrorCode HmRuntimeInitialize(void);
 PetscErrorCode HmRuntimeFinalize(void);
 /* Starts the device on first use. Not collective. */
 PetscErrorCode HmUseDevice(void);
+/* This rank will need its GPU: begins the slow part of starting it, and returns at once. Not collective. */
+PetscErrorCode HmWarmUpDevice(void);
 /* The GPUs among which this rank chooses: one after -device_select. Asking loads the GPU's driver. */
 PetscErrorCode HmCountUsableDevices(int *count);
 /* Takes `place` instead of the rank on the node in choosing a GPU, if none has been started. */
