@@ -1,4 +1,5 @@
-add_executable(test-kernels harness.c shapes.c spmv.c entry_ops.c primitives.c limits.c product.c factors.c sor.c vector.c threads.c)
+add_executable(test-kernels harness.c shapes.c spmv.c entry_ops.c primitives.c limits.c product.c factors.c
+                            sor.c vector.c threads.c)
 target_include_directories(test-kernels PRIVATE ../support)
 target_link_libraries(test-kernels PRIVATE hipmat_core_objects m)
 
