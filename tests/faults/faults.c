@@ -1,11 +1,12 @@
 static const char help[] = "Fails each device allocation, copy and launch in turn, on one rank of the emulator.\n"
-                           "  -only NAME  run one scenario\n"
+                           "  -only NAME  run one scenario, or gamg\n"
+                           "  -every_fault  skip none in long calls\n"
                            "  -trace      print each fault\n";
 #include "backend.h"
 #include "scenarios.h"
 
 static char message[1024], where[128];
-static PetscBool trace;
+static PetscBool trace, every_fault;
 
 static PetscErrorCode KeepMessage(PETSC_UNUSED MPI_Comm comm, PETSC_UNUSED int line, PETSC_UNUSED const char *function,
                                   PETSC_UNUSED const char *file, PetscErrorCode code, PetscErrorType type,
@@ -105,6 +106,8 @@ static PetscErrorCode Inject(const Scenario *scenario, MatType type, int c, long
   else Expect(!struck || Counter("host fallbacks") > fallbacks, "%s: neither an error nor a fallback", where);
   if (!scenario->changes_matrix) PetscCall(ExpectSameMatrix(o.A, expected->A));
   const PetscBool failed = OnAnyRank(error != PETSC_SUCCESS);
+  Expect(!scenario->fails_together || c > 0 || failed == (error != PETSC_SUCCESS),
+         "%s: the error did not reach this rank", where);
   PetscCall(RunCalls(scenario, (scenario->sequential ? error != PETSC_SUCCESS : failed) ? c : c + 1, MOST_CALLS, &o));
   PetscCall(End(expected, &o));
   Expect(hm_emu_live_objects() == live, "%s: %ld device objects leaked", where, hm_emu_live_objects() - live);
@@ -128,6 +131,13 @@ static PetscErrorCode CheckFullDevice(const Scenario *scenario, MatType type, co
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Building a SELL layout takes hundreds of device calls, in most scenarios, so the later ones are only sampled. */
+static long NextDelay(long delay)
+{
+  enum { ALWAYS_TRIED = 16 };
+  return delay + 1 + (every_fault ? 0 : delay / ALWAYS_TRIED);
+}
+
 static PetscErrorCode Run(const Scenario *scenario, MatType type)
 {
   const PetscInt64 before = Counter(scenario->counter);
@@ -141,18 +151,21 @@ static PetscErrorCode Run(const Scenario *scenario, MatType type)
   for (int run = 0; run < 8; run++) {
     PetscCall(Begin(scenario, type, &o));
     PetscCall(RunCalls(scenario, 0, MOST_CALLS, &o));
+    const PetscInt64 fetched = Counter("bytes to host");
     PetscCall(End(&expected, &o));
+    Expect(!scenario->uses_matrix || scenario->host_vectors || Counter("bytes to host") > fetched,
+           "%s: the result was on the host", where);
   }
   Expect(Counter(scenario->counter) > before, "%s did not run on the device", where);
   for (int c = 0; c < MOST_CALLS && scenario->calls[c]; c++) {
     PetscBool reached = PETSC_TRUE;
-    for (long delay = 0; reached; delay++) {
+    for (long delay = 0; reached; delay = NextDelay(delay)) {
       PetscCall(Inject(scenario, type, c, delay, &expected, &reached));
       if (reached) faults++;
     }
   }
   Expect(faults > 0, "%s: no fault struck", where);
-  if (!strcmp(scenario->counter, "device products")) PetscCall(CheckFullDevice(scenario, type, &expected));
+  if (scenario->survives_full_device) PetscCall(CheckFullDevice(scenario, type, &expected));
   PetscCall(DestroyObjects(&expected));
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%s with %s: %d faults\n", scenario->name, type, faults));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -163,6 +176,7 @@ int main(int argc, char **argv)
   char only[32] = "";
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(PetscOptionsGetString(NULL, NULL, "-only", only, sizeof only, NULL));
+  PetscCall(PetscOptionsGetBool(NULL, NULL, "-every_fault", &every_fault, NULL));
   PetscCall(PetscOptionsGetBool(NULL, NULL, "-trace", &trace, NULL));
   PetscCall(PetscOptionsSetValue(NULL, "-hipmat_pool", "0")); /* or most allocations would never reach the emulator */
   PetscCall(HipmatInitializePackage());
@@ -171,8 +185,9 @@ int main(int argc, char **argv)
     PetscCall(Run(scenario, MATSELLHIP));
     if (scenario->uses_matrix) PetscCall(Run(scenario, "aijhipsparse"));
   }
+  if (!strcmp(only, "gamg")) PetscCall(RunMultigridOutOfMemory());
   PetscCall(PetscFinalize());
-  if (!hm_emu_live_objects()) return 0;
+  if (!hm_emu_live_objects() || !strcmp(only, "gamg")) return 0; /* PETSc loses objects in a failed GAMG */
   (void)fprintf(stderr, "%ld device objects outlived PETSc\n", hm_emu_live_objects());
   return 1;
 }

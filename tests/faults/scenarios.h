@@ -19,7 +19,9 @@ typedef PetscErrorCode (*Call)(Objects *);
 typedef struct {
   const char *name;
   const char *counter; /* rises when the scenario runs on the device */
-  PetscBool sequential, changes_matrix, uses_matrix;
+  PetscBool sequential, changes_matrix, uses_matrix, host_vectors;
+  PetscBool fails_together;       /* an error in the first call reaches every rank */
+  PetscBool survives_full_device; /* the host takes over the first two calls */
   Call prepare, calls[MOST_CALLS];
 } Scenario;
 
@@ -27,3 +29,6 @@ extern const Scenario Scenarios[]; /* ends with an empty entry */
 
 PetscErrorCode CreateObjects(MPI_Comm comm, MatType type, Objects *o);
 PetscErrorCode DestroyObjects(Objects *o);
+
+/* GAMG on a device that fills up at each stage in turn. */
+PetscErrorCode RunMultigridOutOfMemory(void);

@@ -12,13 +12,6 @@ static PetscInt Pick(Mat A, uint64_t seed, uint64_t which)
   return (PetscInt)(Hash(seed, which, 0) % (uint64_t)Size(A));
 }
 
-static PetscErrorCode Blocks(Mat A, Mat block[2])
-{
-  block[0] = A;
-  block[1] = NULL;
-  return setting.ranks > 1 ? MatMPIAIJGetSeqAIJ(A, &block[0], &block[1], NULL) : PETSC_SUCCESS;
-}
-
 static PetscErrorCode Scale(Mat A, uint64_t seed) { return MatScale(A, 1 + Value(seed, 0, 0) / 4); }
 static PetscErrorCode Shift(Mat A, uint64_t seed) { return MatShift(A, 2 + Value(seed, 0, 0)); }
 static PetscErrorCode Conjugate(Mat A, PETSC_UNUSED uint64_t seed) { return MatConjugate(A); }
@@ -33,6 +26,12 @@ static PetscErrorCode ImaginaryPart(Mat A, uint64_t seed)
 static PetscErrorCode ZeroAndShift(Mat A, uint64_t seed)
 {
   PetscCall(MatZeroEntries(A));
+  return Shift(A, seed);
+}
+
+static PetscErrorCode ScaleByZero(Mat A, uint64_t seed)
+{
+  PetscCall(MatScale(A, 0));
   return Shift(A, seed);
 }
 
@@ -52,6 +51,18 @@ static PetscErrorCode ScaleSides(Mat A, uint64_t seed, PetscBool left, PetscBool
 static PetscErrorCode ScaleRows(Mat A, uint64_t seed) { return ScaleSides(A, seed, PETSC_TRUE, PETSC_FALSE); }
 static PetscErrorCode ScaleColumns(Mat A, uint64_t seed) { return ScaleSides(A, seed, PETSC_FALSE, PETSC_TRUE); }
 static PetscErrorCode ScaleBothSides(Mat A, uint64_t seed) { return ScaleSides(A, seed, PETSC_TRUE, PETSC_TRUE); }
+
+static PetscErrorCode ScaleByZeros(Mat A, uint64_t seed)
+{
+  Vec mask;
+  PetscCall(MatCreateVecs(A, NULL, &mask));
+  PetscCall(VecSet(mask, 1));
+  PetscCall(VecSetValue(mask, Pick(A, seed, 0), 0, INSERT_VALUES));
+  PetscCall(VecAssemblyBegin(mask));
+  PetscCall(VecAssemblyEnd(mask));
+  PetscCall(MatDiagonalScale(A, mask, seed % 2 ? mask : NULL));
+  return VecDestroy(&mask);
+}
 
 static PetscErrorCode SetDiagonal(Mat A, uint64_t seed)
 {
@@ -98,7 +109,7 @@ static PetscErrorCode WriteArray(Mat A, uint64_t seed, int which, PetscBool writ
   Mat block[2];
   MatInfo info;
   PetscScalar *values;
-  PetscCall(Blocks(A, block));
+  PetscCall(GetBlocks(A, block, NULL));
   Mat B = block[which] ? block[which] : A;
   if (setting.rank != (int)(seed % (uint64_t)setting.ranks)) return PETSC_SUCCESS;
   PetscCall(MatGetInfo(B, MAT_LOCAL, &info));
@@ -113,7 +124,7 @@ static PetscErrorCode WriteOffDiagonalArray(Mat A, uint64_t seed) { return Write
 static PetscErrorCode ScaleBlocks(Mat A, uint64_t seed)
 {
   Mat block[2];
-  PetscCall(Blocks(A, block));
+  PetscCall(GetBlocks(A, block, NULL));
   for (int b = 0; b < 2 && block[b]; b++) PetscCall(Scale(block[b], seed + (uint64_t)b));
   return PETSC_SUCCESS;
 }
@@ -174,6 +185,10 @@ static PetscErrorCode AddOther(Mat A, uint64_t s)
 {
   return Combine(A, s, DIFFERENT_NONZERO_PATTERN, PETSC_FALSE, PETSC_FALSE);
 }
+static PetscErrorCode AddUnknown(Mat A, uint64_t s)
+{
+  return Combine(A, s, UNKNOWN_NONZERO_PATTERN, PETSC_FALSE, PETSC_TRUE);
+}
 static PetscErrorCode CopySame(Mat A, uint64_t s)
 {
   return Combine(A, s, SAME_NONZERO_PATTERN, PETSC_TRUE, PETSC_FALSE);
@@ -206,13 +221,14 @@ static PetscErrorCode DropSmallEntries(Mat A, uint64_t seed)
   }
 const Edit edits[] = {
     EDIT(Scale, ON_DEVICE), EDIT(Shift, ON_DEVICE), EDIT(ScaleRows, ON_DEVICE), EDIT(ScaleColumns, ON_DEVICE),
-    EDIT(ScaleBothSides, ON_DEVICE), EDIT(ZeroAndShift, ON_DEVICE), EDIT(Conjugate, NEW_VALUES),
-    EDIT(RealPart, NEW_VALUES), EDIT(ImaginaryPart, NEW_VALUES), EDIT(SetDiagonal, NEW_VALUES),
-    EDIT(SetOldEntry, NEW_VALUES), EDIT(ZeroAndSet, NEW_VALUES), EDIT(SetRow, NEW_VALUES),
-    EDIT(EditDiagonalArray, NEW_VALUES), EDIT(WriteOffDiagonalArray, NEW_VALUES), EDIT(ScaleBlocks, NEW_VALUES),
-    EDIT(ZeroRowInPlace, NEW_VALUES), EDIT(ZeroRowAndColumn, NEW_VALUES), EDIT(AddSame, NEW_VALUES),
-    EDIT(AddHost, NEW_VALUES), EDIT(AddSubset, NEW_VALUES), EDIT(CopySame, NEW_VALUES), EDIT(SetNewEntry, NEW_PATTERN),
-    EDIT(DropRow, NEW_PATTERN), EDIT(AddOther, NEW_PATTERN), EDIT(CopyOther, NEW_PATTERN),
+    EDIT(ScaleBothSides, ON_DEVICE), EDIT(ZeroAndShift, ON_DEVICE), EDIT(ScaleByZeros, ON_DEVICE),
+    EDIT(ScaleByZero, NEW_VALUES), EDIT(Conjugate, NEW_VALUES), EDIT(RealPart, NEW_VALUES),
+    EDIT(ImaginaryPart, NEW_VALUES), EDIT(SetDiagonal, NEW_VALUES), EDIT(SetOldEntry, NEW_VALUES),
+    EDIT(ZeroAndSet, NEW_VALUES), EDIT(SetRow, NEW_VALUES), EDIT(EditDiagonalArray, NEW_VALUES),
+    EDIT(WriteOffDiagonalArray, NEW_VALUES), EDIT(ScaleBlocks, NEW_VALUES), EDIT(ZeroRowInPlace, NEW_VALUES),
+    EDIT(ZeroRowAndColumn, NEW_VALUES), EDIT(AddSame, NEW_VALUES), EDIT(AddHost, NEW_VALUES),
+    EDIT(AddSubset, NEW_VALUES), EDIT(CopySame, NEW_VALUES), EDIT(SetNewEntry, NEW_PATTERN), EDIT(DropRow, NEW_PATTERN),
+    EDIT(AddOther, NEW_PATTERN), EDIT(AddUnknown, NEW_PATTERN), EDIT(CopyOther, NEW_PATTERN),
     EDIT(TransposeInPlace, NEW_PATTERN), EDIT(DropSmallEntries, NEW_PATTERN),
     /* PETSc sizes its store once, so this edit suits only a matrix that has not grown since. It stays last. */
     EDIT(StoreAndRetrieve, NEW_VALUES)};

@@ -40,6 +40,7 @@ static PetscErrorCode SameSolve(Pair A, PC pc[2], PetscBool transposed, int devi
   }
   EXPECT_COUNT("device MatSolve calls", ==, device_solves);
   if (device_solves && !transposed) EXPECT_COUNT("bytes to host", ==, 0);
+  if (device_solves) PetscCall(ExpectOnDeviceAlone(x[DEVICE]));
   PetscCall(SameVec(x[HOST], x[DEVICE], TOLERANCE));
   BOTH (side) PetscCall(VecDestroy(&x[side]));
   return PETSC_SUCCESS;

@@ -23,7 +23,8 @@ static const struct {
               {"convert", convert_cases},   {"assembly", assembly_cases},   {"products", product_cases},
               {"factors", factor_cases},    {"residency", residency_cases}, {"solvers", solver_cases},
               {"report", report_cases},     {"numbers", number_cases},      {"model", model_cases},
-              {"soak", soak_cases}};
+              {"soak", soak_cases},         {"visible", visible_cases},     {"unsorted", unsorted_cases},
+              {"retyping", retyping_cases}, {"names", exact_name_cases},    {"flags", flag_cases}};
 
 static PetscErrorCode Chosen(const char option[], const char *name, PetscBool *chosen)
 {
@@ -43,6 +44,7 @@ static PetscErrorCode RunOnce(const Case *test)
                         setting.idle_rank < 0 ? "" : ", one rank without rows"));
   PetscCall(PetscTime(&start));
   PetscCall(test->run());
+  PetscCall(DestroyDecoration());
   PetscCall(UseOptions("%s", ""));
   PetscCall(PetscTime(&end));
   return PetscPrintf(WORLD, "ok (%.2f s)\n", end - start);

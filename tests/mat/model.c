@@ -1,6 +1,7 @@
 /* Random sequences of operations, on ours and on aij side by side. Most steps are not followed by a comparison, which
    would refresh the device's copy and so hide what a stale one does to the next step. */
 #include "edits.h"
+#include "lent.h"
 
 enum { STEPS = 10 };
 
@@ -15,9 +16,13 @@ static PetscErrorCode Convert(Pair A, uint64_t seed)
 {
   const MatType by[] = {MATAIJ, MATSELLHIP, "aijhipsparse"};
   Pair B;
-  PetscCall(MatConvert(A[DEVICE], by[seed % 3], MAT_INPLACE_MATRIX, &A[DEVICE]));
+  if (seed % 3 == 0 && seed / 6 % 2) PetscCall(MatSetType(A[DEVICE], MATAIJ));
+  else PetscCall(MatConvert(A[DEVICE], by[seed % 3], MAT_INPLACE_MATRIX, &A[DEVICE]));
+  /* MatConvert() itself sets some flags from others, unless the type is spelt as the matrix has it. */
+  BOTH (side) PetscCall(DeclareProperties(A[side], PETSC_FALSE));
   if (seed / 3 % 2) return MatConvert(A[DEVICE], setting.variant->type, MAT_INPLACE_MATRIX, &A[DEVICE]);
   BOTH (side) PetscCall(MatConvert(A[side], TypeOf(side), MAT_INITIAL_MATRIX, &B[side]));
+  BOTH (side) PetscCall(DeclareProperties(B[side], PETSC_FALSE));
   return Replace(A, B);
 }
 
@@ -36,15 +41,24 @@ static const Edit *ValueEdit(uint64_t seed)
   return &edits[seed % (uint64_t)count];
 }
 
+/* The table starts with the edits that are made on the device too. They need no sorted rows. */
+static const Edit *DeviceEdit(uint64_t seed)
+{
+  int count = 1;
+  while (edits[count].effect == ON_DEVICE) count++;
+  return &edits[seed % (uint64_t)count];
+}
+
 static PetscErrorCode Product(Pair A, uint64_t seed)
 {
+  const Edit *edit = (setting.visible ? DeviceEdit : ValueEdit)(seed / 16);
   PetscInt n;
   Pair P, C;
   PetscCall(MatGetSize(A[HOST], &n, NULL));
   PetscCall(CreateRandom(n, 1 + (PetscInt)(seed % 11), 2, seed, P));
   for (int again = 0; again < 2; again++) {
     if (again)
-      BOTH (side) PetscCall(ValueEdit(seed / 16)->apply(A[side], seed));
+      BOTH (side) PetscCall(edit->apply(A[side], seed));
     if (again) PetscCall(MatDestroy(&C[HOST]));
     BOTH (side)
       PetscCall((seed % 2 ? MatPtAP : MatMatMult)(
@@ -58,26 +72,13 @@ static PetscErrorCode Product(Pair A, uint64_t seed)
 static PetscErrorCode Factor(Pair A, uint64_t seed)
 {
   PetscReal norm;
-  Vec b, x[2];
   PetscCall(MatNorm(A[HOST], NORM_INFINITY, &norm));
+  BOTH (side) PetscCall(MatScale(A[side], 1 / (1 + norm)));
+  BOTH (side) PetscCall(MatShift(A[side], 2));
   PetscCall(UseOptions("-pc_type bjacobi -sub_pc_factor_levels %d", (int)(seed % 2)));
   PetscCall(Mark());
-  BOTH (side) {
-    PC pc;
-    PetscCall(MatScale(A[side], 1 / (1 + norm)));
-    PetscCall(MatShift(A[side], 2));
-    PetscCall(MatCreateVecs(A[side], &x[side], &b));
-    PetscCall(FillVec(b, seed));
-    PetscCall(PCCreate(WORLD, &pc));
-    PetscCall(PCSetOperators(pc, A[side], A[side]));
-    PetscCall(PCSetFromOptions(pc));
-    PetscCall((seed / 2 % 2 ? PCApplyTranspose : PCApply)(pc, b, x[side]));
-    PetscCall(PCDestroy(&pc));
-    PetscCall(VecDestroy(&b));
-  }
+  PetscCall(SamePreconditioner(A, (PetscBool)(seed / 2 % 2)));
   EXPECT_COUNT("device MatSolve calls", >, 0);
-  PetscCall(SameVec(x[HOST], x[DEVICE], TOLERANCE));
-  BOTH (side) PetscCall(VecDestroy(&x[side]));
   return PETSC_SUCCESS;
 }
 
@@ -94,11 +95,53 @@ static PetscErrorCode Change(Pair A, uint64_t seed)
   return PETSC_SUCCESS;
 }
 
+static PetscErrorCode Declare(Pair A, PETSC_UNUSED uint64_t seed)
+{
+  BOTH (side) PetscCall(Decorate(A[side], PETSC_FALSE));
+  return PETSC_SUCCESS;
+}
+
+/* Steps between which the program writes to the values through `values`, and tells nobody. */
+static PetscErrorCode UseWhileWriting(Pair A, PetscScalar *values[2], uint64_t seed)
+{
+  setting.visible = PETSC_TRUE;
+  for (uint64_t step = 0; step < 4; step++) {
+    const uint64_t pick = Hash(seed, step, 2);
+    if (pick % 2) PetscCall(Overwrite(A, values, pick));
+    if (pick / 2 % 5 == 0) PetscCall(Product(A, pick / 16));
+    else if (pick / 2 % 5 == 1) PetscCall(Factor(A, pick / 16));
+    else if (pick / 2 % 5 == 2)
+      BOTH (side) PetscCall(DeviceEdit(pick / 16)->apply(A[side], pick));
+    else PetscCall(Multiply(A, pick / 16));
+  }
+  setting.visible = PETSC_FALSE;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode Hold(Pair A, uint64_t seed)
+{
+  PetscScalar *values[2];
+  PetscCall(HoldValues(A[DEVICE], values));
+  PetscCall(UseWhileWriting(A, values, seed));
+  return RestoreValues(A[DEVICE], values);
+}
+
+static PetscErrorCode Lend(Pair A, uint64_t seed)
+{
+  Lent arrays;
+  Pair B;
+  PetscCall(MatDuplicate(A[HOST], MAT_COPY_VALUES, &B[HOST]));
+  PetscCall(CreateOnLentArrays(B[HOST], seed % 2 ? REVERSED : SORTED, &arrays, &B[DEVICE]));
+  PetscCall(UseWhileWriting(B, arrays.value, seed));
+  PetscCall(DestroyPair(B));
+  return FreeLent(&arrays);
+}
+
 static PetscErrorCode Sequence(uint64_t seed)
 {
-  static PetscErrorCode (*const steps[])(Pair, uint64_t) = {Change,    Change,   Change,   Change,   Change,
-                                                            Change,    Multiply, Multiply, Multiply, Convert,
-                                                            Duplicate, Product,  Factor};
+  static PetscErrorCode (*const steps[])(Pair, uint64_t) = {Change,   Change,   Change,   Change,  Change,    Change,
+                                                            Multiply, Multiply, Multiply, Convert, Duplicate, Product,
+                                                            Factor,   Declare,  Declare,  Hold,    Lend};
   const PetscInt n = 1 + (PetscInt)(Hash(seed, 0, 0) % (seed % 4 ? 24 : 90));
   Pair A;
   setting.idle_rank = setting.ranks > 1 && seed % 2 ? (int)(Hash(seed, 0, 1) % (uint64_t)setting.ranks) : -1;
@@ -107,6 +150,7 @@ static PetscErrorCode Sequence(uint64_t seed)
     const uint64_t kind = Hash(seed, step, 0) % LENGTH(steps);
     PetscCall(PetscInfo(NULL, "model: step of kind %d\n", (int)kind));
     PetscCall(steps[kind](A, Hash(seed, step, 1)));
+    CALL_AND_SAY(SameFlags(A), "after a step of kind %d", (int)kind);
   }
   PetscCall(SameMatrix(A));
   return DestroyPair(A);

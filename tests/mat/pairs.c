@@ -216,6 +216,47 @@ PetscErrorCode SameEntries(Pair A)
   return PETSC_SUCCESS;
 }
 
+PetscErrorCode ExpectOnDeviceAlone(Vec v)
+{
+  const PetscScalar *array;
+  PetscInt64 before, after;
+  PetscInt n;
+  PetscCall(VecGetLocalSize(v, &n));
+  PetscCall(HipmatGetCounter("bytes to host", &before));
+  PetscCall(VecGetArrayRead(v, &array));
+  PetscCall(VecRestoreArrayRead(v, &array));
+  PetscCall(HipmatGetCounter("bytes to host", &after));
+  CHECK(!IsCounted("bytes") || after - before == n * (PetscInt64)sizeof *array,
+        "reading %d entries moved %lld bytes, so the host had them", (int)n, (long long)(after - before));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode GetBlocks(Mat A, Mat block[2], const PetscInt **ghost_columns)
+{
+  block[0] = A;
+  block[1] = NULL;
+  return setting.ranks > 1 ? MatMPIAIJGetSeqAIJ(A, &block[0], &block[1], ghost_columns) : PETSC_SUCCESS;
+}
+
+PetscErrorCode SamePreconditioner(Pair A, PetscBool transposed)
+{
+  Vec b, x[2];
+  BOTH (side) {
+    PC pc;
+    PetscCall(MatCreateVecs(A[side], &x[side], &b));
+    PetscCall(FillVec(b, 1));
+    PetscCall(PCCreate(WORLD, &pc));
+    PetscCall(PCSetOperators(pc, A[side], A[side]));
+    PetscCall(PCSetFromOptions(pc));
+    PetscCall((transposed ? PCApplyTranspose : PCApply)(pc, b, x[side]));
+    PetscCall(PCDestroy(&pc));
+    PetscCall(VecDestroy(&b));
+  }
+  PetscCall(SameVec(x[HOST], x[DEVICE], TOLERANCE));
+  BOTH (side) PetscCall(VecDestroy(&x[side]));
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode SameMultiply(Pair A, Form form, Addend addend)
 {
   static PetscErrorCode (*const plain[])(Mat, Vec, Vec) = {MatMult, MatMultTranspose, MatMultHermitianTranspose};
@@ -236,12 +277,15 @@ PetscErrorCode SameMultiply(Pair A, Form form, Addend addend)
     PetscCall(Mark());
     if (addend == NO_ADDEND) PetscCall(plain[form](A[side], x, z[side]));
     else PetscCall(adding[form](A[side], x, addend == ADD_OTHER ? y : z[side], z[side]));
-    PetscCall(VecDestroy(&x));
+    if (side == HOST) PetscCall(VecDestroy(&x));
     PetscCall(VecDestroy(&y));
   }
   EXPECT_COUNT(form == MULT ? "device MatMult calls" : "device MatMultTranspose calls", >, 0);
-  EXPECT_COUNT("host fallbacks", ==, 0);
+  if (!setting.visible) EXPECT_COUNT("host fallbacks", ==, 0);
   PetscCall(Freeze());
+  PetscCall(ExpectOnDeviceAlone(x));
+  PetscCall(ExpectOnDeviceAlone(z[DEVICE]));
+  PetscCall(VecDestroy(&x));
   PetscCall(SameVec(z[HOST], z[DEVICE], TOLERANCE));
   BOTH (side) PetscCall(VecDestroy(&z[side]));
   return PETSC_SUCCESS;

@@ -37,6 +37,7 @@ extern struct Setting {
   PetscBool sell;
   PetscMPIInt rank, ranks;
   PetscMPIInt idle_rank; /* owns no rows; or -1 */
+  PetscBool visible;     /* a matrix has lent or held arrays, which the report counts among the fallbacks */
 } setting;
 
 /* A case runs once for each variant and each distribution of rows, unless its flags say less. */
@@ -53,7 +54,8 @@ typedef struct {
 
 /* Each ends with an empty case. */
 extern const Case multiply_cases[], change_cases[], option_cases[], convert_cases[], assembly_cases[], product_cases[],
-    factor_cases[], residency_cases[], solver_cases[], report_cases[], number_cases[], model_cases[], soak_cases[];
+    factor_cases[], residency_cases[], solver_cases[], report_cases[], number_cases[], model_cases[], soak_cases[],
+    visible_cases[], unsorted_cases[], retyping_cases[], exact_name_cases[], flag_cases[];
 
 uint64_t Hash(uint64_t a, uint64_t b, uint64_t c);
 /* Of modulus below 1.5, and complex where scalars are. */
@@ -76,13 +78,26 @@ PetscErrorCode DestroyPair(Pair A);
 PetscErrorCode FillVec(Vec v, uint64_t seed);
 /* Makes the device's copy the only current one. */
 PetscErrorCode MoveToDevice(Vec v);
+/* Reads the vector on the host, which must cost all of its bytes. */
+PetscErrorCode ExpectOnDeviceAlone(Vec v);
 PetscErrorCode SameVec(Vec expected, Vec actual, PetscReal tolerance);
 PetscErrorCode ExpectOurType(Mat A);
 PetscErrorCode SameEntries(Pair A);
+/* What is known of the symmetry and definiteness, the block sizes, the null spaces and the object "attached". */
+PetscErrorCode SameFlags(Pair A);
+/* Declares each of those properties true or false. */
+PetscErrorCode DeclareProperties(Mat A, PetscBool truth);
+/* Also attaches the null spaces and the object, which the driver destroys after each case. */
+PetscErrorCode Decorate(Mat A, PetscBool truth);
+PetscErrorCode DestroyDecoration(void);
+PetscErrorCode GetBlocks(Mat A, Mat block[2], const PetscInt **ghost_columns);
+/* Applies the preconditioner of the current options on both sides. */
+PetscErrorCode SamePreconditioner(Pair A, PetscBool transposed);
 
 typedef enum { MULT, MULT_TRANSPOSE, MULT_HERMITIAN } Form;
 typedef enum { NO_ADDEND, ADD_OTHER, ADD_IN_PLACE } Addend;
-/* Also asserts that it ran on the device. It calls Mark(), so afterwards Since() tells what the multiply cost. */
+/* Also asserts that it ran on the device, by the bytes that its vectors need to reach the host. It calls Mark(), so
+ * afterwards Since() tells what the multiply cost. */
 PetscErrorCode SameMultiply(Pair A, Form form, Addend addend);
 /* The host's entries, the multiply and the transposed multiply. */
 PetscErrorCode SameMatrix(Pair A);

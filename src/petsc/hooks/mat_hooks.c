@@ -4,6 +4,7 @@ PetscErrorCode HmMatHooksRegister(void)
 {
   PetscFunctionBegin;
   PetscCall(HmHeldArraysRegister());
+  PetscCall(HmMixedSumsRegister());
   PetscCall(HmKroneckerRegister());
   /* Its constructors may skip PETSc's, so it comes after the others that wrap them. */
   PetscCall(HmRetypingRegister());
@@ -15,5 +16,7 @@ PetscErrorCode HmMatHooksRegister(void)
   PetscCall(HmGraphRegister());
   PetscCall(HmExactPCRegister());
   PetscCall(HmILUShiftRegister());
+  PetscCall(HmJacobiErrorsRegister());
+  PetscCall(HmMultigridErrorsRegister());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -6,12 +6,15 @@
 PetscErrorCode HmRetypingRegister(void);
 PetscErrorCode HmMatrixFreeRegister(void);
 PetscErrorCode HmHeldArraysRegister(void);
+PetscErrorCode HmMixedSumsRegister(void);
 PetscErrorCode HmSubclassRegister(void);
 PetscErrorCode HmShellVectorsRegister(void);
 PetscErrorCode HmOrderingRegister(void);
 PetscErrorCode HmKroneckerRegister(void);
 PetscErrorCode HmGraphRegister(void);
 PetscErrorCode HmExactPCRegister(void);
+PetscErrorCode HmMultigridErrorsRegister(void);
+PetscErrorCode HmJacobiErrorsRegister(void);
 PetscErrorCode HmILUShiftRegister(void);
 
 /* All of them, after the types themselves. */

@@ -11,7 +11,7 @@
 #include <petscksp.h>
 
 static struct {
-  HmMatMethod create, destroy;
+  HmMatMethod create, destroy, set_up;
 } mffd, lmvm;
 
 static PetscErrorCode IsThreatened(Mat A, PetscBool *threatened)
@@ -94,6 +94,12 @@ static PetscErrorCode DestroyLMVM(Mat A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode SetUpLMVM(Mat A)
+{
+  A->assembled = PETSC_TRUE;
+  return lmvm.set_up(A);
+}
+
 static PetscErrorCode CreateLMVM(Mat A)
 {
   PetscBool wanted;
@@ -105,6 +111,12 @@ static PetscErrorCode CreateLMVM(Mat A)
   lmvm.destroy = A->ops->destroy;
   A->ops->destroy = DestroyLMVM;
   PetscCall(RefuseConversions(A));
+  if (!A->assembled) PetscFunctionReturn(PETSC_SUCCESS);
+
+  /* Newer versions call it assembled from the start. The conversion would then set it up, and lcl's has no size yet. */
+  A->assembled = PETSC_FALSE;
+  lmvm.set_up = A->ops->setup;
+  A->ops->setup = SetUpLMVM;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

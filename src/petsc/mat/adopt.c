@@ -3,6 +3,7 @@
 #include "petsc/mat/parent.h"
 #include "petsc/mat/settings.h"
 #include "petsc/mat/state.h"
+#include "petsc/mat/vectors.h"
 
 typedef void (*Op)(void);
 enum { OPS = sizeof(struct _MatOps) / sizeof(Op) };
@@ -48,7 +49,7 @@ static PetscErrorCode Install(Mat A, HmFamily family)
   PetscCall(PetscObjectChangeTypeName((PetscObject)A, HmMatTypeOf(family, parallel)));
   PetscCall(our_class->compose(A, PETSC_TRUE));
   HmSetBoundToCPU(A, PETSC_FALSE);
-  if (HM_NATIVE) PetscCall(MatSetVecType(A, HM_NATIVE_VEC_TYPE));
+  PetscCall(HmMatUseDeviceVectors(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

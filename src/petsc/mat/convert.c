@@ -3,6 +3,8 @@
 #include "petsc/mat/adopt.h"
 #include "petsc/mat/mirror.h"
 
+#include <dlfcn.h>
+
 static PetscBool StartsWith(const char *text, const char *start)
 {
   return strncmp(text, start, strlen(start)) ? PETSC_FALSE : PETSC_TRUE;
@@ -25,12 +27,18 @@ static PetscErrorCode HaveSamePattern(Mat A, Mat B, int *same)
 static PetscErrorCode CopyOtherPattern(Mat A, Mat B)
 {
   const MatNullSpace spaces[3] = {B->nullsp, B->transnullsp, B->nearnullsp};
+  PetscObjectList composed = NULL;
   PetscFunctionBegin;
+  PetscCall(PetscObjectListDuplicate(((PetscObject)B)->olist, &composed));
   B->nullsp = B->transnullsp = B->nearnullsp = NULL;
+
   const PetscErrorCode error = MatCopy(A, B, DIFFERENT_NONZERO_PATTERN);
+
   B->nullsp = spaces[0];
   B->transnullsp = spaces[1];
   B->nearnullsp = spaces[2];
+  PetscCall(PetscObjectListDuplicate(composed, &((PetscObject)B)->olist));
+  PetscCall(PetscObjectListDestroy(&composed));
   PetscFunctionReturn(error);
 }
 
@@ -102,12 +110,24 @@ static PetscErrorCode ConvertFrom(Mat A, MatType type, MatReuse reuse, Mat *B)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Given a type whose name begins with "sell", newer versions of MatSetType() convert to PETSc's own SELL first, which
+   loses all but the entries. A second conversion follows, so this one can be left out. Only the address of the name,
+   which is then a constant in PETSc's library, tells it from one that the program asks for. */
+static PetscBool IsDetourThroughSELL(MatType type, MatReuse reuse)
+{
+  Dl_info name, petsc;
+  if (reuse != MAT_INPLACE_MATRIX || strcmp(type, MATSELL) != 0) return PETSC_FALSE;
+  if (!dladdr(type, &name) || !dladdr((void *)MatSetType, &petsc)) return PETSC_FALSE;
+  return name.dli_fbase == petsc.dli_fbase ? PETSC_TRUE : PETSC_FALSE;
+}
+
 /* PETSc finds converters by exact name, and some build on the object they get, so they get a plain matrix. */
 static PetscErrorCode ConvertTo(Mat A, MatType type, MatReuse reuse, Mat *B)
 {
   const bool to_parent = !strcmp(type, MATAIJ) || !strcmp(type, HmMatParentType(HmMatIsParallel(A)));
   Mat plain = A;
   PetscFunctionBegin;
+  if (IsDetourThroughSELL(type, reuse)) PetscFunctionReturn(PETSC_SUCCESS);
   if (!strcmp(type, MATSAME) || (to_parent && reuse == MAT_REUSE_MATRIX)) PetscFunctionReturn(HmMatCopyEntries(A, *B));
 
   if (reuse != MAT_INPLACE_MATRIX) PetscCall(DuplicateToConvert(A, &plain));

@@ -38,7 +38,7 @@ static PetscErrorCode CreateSubMatrices(Mat A, PetscInt count, const IS rows[], 
     if (reuse == MAT_INITIAL_MATRIX) PetscCall(HmMatAdoptLike((*pieces)[i], A));
     if (!HmMatIsOurs((*pieces)[i])) continue;
     PetscCall(HmMatInvalidate((*pieces)[i], HM_NEW_VALUES));
-    PetscCall(MatSetVecType((*pieces)[i], HM_NATIVE_VEC_TYPE));
+    PetscCall(MatSetVecType((*pieces)[i], HmDeviceVecType()));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -4,6 +4,7 @@
 #include "petsc/mat/factor_import.h"
 #include "petsc/mat/incomplete.h"
 #include "petsc/mat/settings.h"
+#include "petsc/mat/sorted.h"
 #include "petsc/mat/vectors.h"
 #include "petsc/vec/vec.h"
 

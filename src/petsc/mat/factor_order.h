@@ -11,7 +11,3 @@ typedef struct {
 /* Calls `analysis` with the orderings as arrays, or NULL for natural ones, and logs and counts it. */
 typedef hm_status (*HmAnalysis)(void *context, const hm_index *rows, const hm_index *columns);
 PetscErrorCode HmAnalyseInOrder(const HmOrdering *ordering, HmAnalysis analysis, void *context);
-
-/* For a sequential AIJ matrix: a new reference to it if its rows are sorted, else a host copy in which they are, with
-   repeated entries added up. Factorisations, PETSc's too, tell the two triangles apart by their places in the row. */
-PetscErrorCode HmMatGetSorted(Mat A, Mat *sorted);

@@ -1,5 +1,7 @@
 #include "petsc/mat/names.h"
 
+#include <dlfcn.h>
+
 static const char *const our_names[2][2] = {
     [HM_SELL_FAMILY] = {HM_SEQ_SELL, HM_MPI_SELL}, [HM_AIJ_FAMILY] = {MATSEQAIJHIPSPARSE, MATMPIAIJHIPSPARSE}};
 static char posed_names[2][2][sizeof MATSEQAIJ] = {{MATSEQAIJ, MATMPIAIJ}, {MATSEQAIJ, MATMPIAIJ}};
@@ -17,7 +19,9 @@ static PetscBool IsOf(Mat A, HmFamily family)
 {
   const char *name = ((PetscObject)A)->type_name;
   if (!name || (int)family >= families) return PETSC_FALSE;
-  return PosesIn(A, family) || !strcmp(name, our_names[family][HmMatIsParallel(A)]) ? PETSC_TRUE : PETSC_FALSE;
+
+  const char *ours = our_names[family][HmMatIsParallel(A)];
+  return PosesIn(A, family) || !strncmp(name, ours, strlen(ours)) ? PETSC_TRUE : PETSC_FALSE;
 }
 
 PetscBool HmMatIsOurs(Mat A) { return IsOf(A, HM_SELL_FAMILY) || IsOf(A, HM_AIJ_FAMILY) ? PETSC_TRUE : PETSC_FALSE; }
@@ -44,5 +48,16 @@ PetscBool HmMatTypeIsOurs(MatType type)
   return strstr(type, MATSELLHIP) || (families > 1 && strstr(type, MATAIJHIPSPARSE)) ? PETSC_TRUE : PETSC_FALSE;
 }
 
-MatType HmMatTypeOf(HmFamily family, PetscBool parallel) { return our_names[family][parallel]; }
+static PetscBool SlepcRuns(void)
+{
+  const PetscBool *started = HM_SLEPC_KNOWS_HIP ? dlsym(RTLD_DEFAULT, "SlepcInitializeCalled") : NULL;
+  return started ? *started : PETSC_FALSE;
+}
+
+MatType HmMatTypeOf(HmFamily family, PetscBool parallel)
+{
+  if (family == HM_AIJ_FAMILY && SlepcRuns()) return parallel ? HM_MPI_AIJ_FOR_SLEPC : HM_SEQ_AIJ_FOR_SLEPC;
+  return our_names[family][parallel];
+}
+
 char *HmMatPosedName(Mat A) { return posed_names[HmMatFamily(A)][HmMatIsParallel(A)]; }

@@ -9,6 +9,10 @@
 /* PETSc dispatches on these prefixes, so the names must begin with the parent's. */
 #define HM_SEQ_SELL "seqaijsellhip"
 #define HM_MPI_SELL "mpiaijsellhip"
+/* SLEPc takes a matrix of exactly the name aijhipsparse for PETSc's own, and then fails for want of HIP. While it
+   runs, our matrices of that type have these names. */
+#define HM_SEQ_AIJ_FOR_SLEPC MATSEQAIJHIPSPARSE "_hipmat"
+#define HM_MPI_AIJ_FOR_SLEPC MATMPIAIJHIPSPARSE "_hipmat"
 
 typedef enum { HM_SELL_FAMILY, HM_AIJ_FAMILY } HmFamily;
 enum { HM_DIAGONAL, HM_OFF_DIAGONAL };
@@ -29,6 +33,7 @@ static inline PetscBool HmMatIsParallel(Mat A)
 
 /* Whether `type` is any of the spellings of our types. */
 PetscBool HmMatTypeIsOurs(MatType type);
+/* The name for a matrix that becomes ours now. */
 MatType HmMatTypeOf(HmFamily family, PetscBool parallel);
 static inline MatType HmMatParentType(PetscBool parallel) { return parallel ? MATMPIAIJ : MATSEQAIJ; }
 /* The parent's name, at an address that still tells us the family. */

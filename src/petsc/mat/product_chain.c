@@ -1,6 +1,7 @@
 #include "petsc/mat/product_chain.h"
 
 #include "petsc/mat/mirror.h"
+#include "petsc/mat/sorted.h"
 #include "sparse/product.h"
 
 typedef struct {
@@ -39,6 +40,7 @@ PetscErrorCode HmChainDestroy(HmChain *chain)
   PetscCall(ISDestroy(&chain->fetched_rows));
   PetscCall(ISDestroy(&chain->all_columns));
   PetscCall(MatDestroy(&chain->right));
+  for (int i = 0; i < 3; i++) PetscCall(MatDestroy(chain->sorted + i));
   PetscCall(PetscFree(chain->columns));
 
   for (int i = 0; i < 3; i++) HmCall(HmLocalRowsDestroy(chain->factor + i));
@@ -84,6 +86,11 @@ PetscErrorCode HmChainGather(MatProductType type, const Mat operands[3], HmChain
 {
   const PetscBool parallel = HmMatIsParallel(operands[0]);
   PetscFunctionBegin;
+  for (int i = 0; parallel && i < 3 && operands[i]; i++) {
+    PetscCall(MatDestroy(chain->sorted + i));
+    PetscCall(HmMatGetSorted(operands[i], chain->sorted + i));
+  }
+  if (parallel) operands = chain->sorted;
   if (parallel) PetscCall(FormRight(operands, chain, &type));
 
   const Shape *shape = shapes + type;

@@ -8,9 +8,10 @@
 typedef struct {
   int length;
   PetscBool transposed[3];
-  Mat mat[3];   /* of each link, as last gathered */
-  Mat right;    /* in parallel, B^T or BC, which is formed first: only one factor can fetch rows */
-  Mat *fetched; /* one matrix, or none */
+  Mat mat[3];    /* of each link, as last gathered */
+  Mat sorted[3]; /* in parallel, the operands, or copies if their rows are not in order */
+  Mat right;     /* in parallel, B^T or BC, which is formed first: only one factor can fetch rows */
+  Mat *fetched;  /* one matrix, or none */
   IS fetched_rows, all_columns;
 
   HmLocalRows factor[3];

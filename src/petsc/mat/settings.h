@@ -1,4 +1,4 @@
-/* What the user chose for a matrix. It hangs on the object, where it outlives MatHeaderMerge(). */
+/* What the user chose for a matrix. It hangs on the object, not in `spptr`, which MatHeaderMerge() replaces. */
 #pragma once
 
 #include "petsc/mat/names.h"

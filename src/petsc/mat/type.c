@@ -5,6 +5,7 @@
 #include "petsc/mat/coo.h"
 #include "petsc/mat/coo_interface.h"
 #include "petsc/mat/derived.h"
+#include "petsc/mat/diagonal.h"
 #include "petsc/mat/factor.h"
 #include "petsc/mat/local_rows.h"
 #include "petsc/mat/multiply.h"
@@ -88,15 +89,16 @@ static void SetOps(struct _MatOps *ops, PetscBool parallel)
 {
   ops->destroy = parallel ? DestroyParallel : DestroySequential;
   ops->view = HmMatView;
+  ops->getdiagonal = HmMatGetDiagonal;
   ops->setfromoptions = SetFromOptions;
   ops->productsetfromoptions = HmMatProductSetFromOptions;
-  if (!HM_NATIVE) ops->getvecs = HmMatCreateVecs;
 
   HmMatSetConvertOps(ops);
   HmMatSetDerivedOps(ops, parallel);
   HmMatSetMultiplyOps(ops);
   HmMatSetSOROps(ops, parallel);
   HmMatSetUpdateOps(ops);
+  HmMatSetVectorOps(ops);
 }
 
 /* The parent's constructor sees by the name who calls it. It may give the matrix back what that held before this
@@ -156,6 +158,11 @@ static PetscErrorCode RegisterAIJ(void)
   PetscCall(MatRegister(MATMPIAIJHIPSPARSE, CreateMPIAIJ));
   PetscCall(SetRootName(MATAIJHIPSPARSE, MATSEQAIJHIPSPARSE, MATMPIAIJHIPSPARSE));
   PetscCall(HmFactorRegister(MATSEQAIJHIPSPARSE));
+
+  PetscCall(MatRegister(HM_SEQ_AIJ_FOR_SLEPC, CreateSeqAIJ));
+  PetscCall(MatRegister(HM_MPI_AIJ_FOR_SLEPC, CreateMPIAIJ));
+  PetscCall(SetRootName(MATAIJHIPSPARSE "_hipmat", HM_SEQ_AIJ_FOR_SLEPC, HM_MPI_AIJ_FOR_SLEPC));
+  PetscCall(HmFactorRegister(HM_SEQ_AIJ_FOR_SLEPC));
 
   /* Programs ask for these once they see aijhipsparse. They get host matrices, which our products accept. */
   PetscCall(SetRootName(MATDENSEHIP, MATSEQDENSE, MATMPIDENSE));

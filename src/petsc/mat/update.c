@@ -1,12 +1,11 @@
 #include "petsc/mat/update.h"
 
 #include "petsc/mat/adopt.h"
-#include "petsc/mat/device_matrix.h"
 #include "petsc/mat/mirror.h"
 #include "petsc/mat/parent.h"
 #include "petsc/mat/vectors.h"
 #include "petsc/mat/view.h"
-#include "petsc/vec/vec.h"
+#include "petsc/runtime/counters.h"
 
 static PetscErrorCode AssemblyEnd(Mat A, MatAssemblyType type)
 {
@@ -168,6 +167,15 @@ static PetscErrorCode DiagonalScale(Mat A, Vec left, Vec right)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Sequential and parallel. Once plain matrices share our op, the parents' tables no longer have their own. */
+static PetscErrorCode (*parents_axpy[2])(Mat, PetscScalar, Mat, MatStructure);
+
+static PetscErrorCode ParentAXPY(Mat Y, PetscScalar factor, Mat X, MatStructure structure)
+{
+  const PetscBool parallel = HmMatIsParallel(Y);
+  return (parents_axpy[parallel] ? parents_axpy[parallel] : HmMatParent(Y)->ops.axpy)(Y, factor, X, structure);
+}
+
 static PetscErrorCode AddSamePattern(Mat Y, PetscScalar factor, Mat X)
 {
   hm_entry_op op = {.kind = HM_ADD_SCALED, .factor = &factor};
@@ -185,7 +193,7 @@ static PetscErrorCode AddSamePattern(Mat Y, PetscScalar factor, Mat X)
     PetscCall(PetscPopErrorHandler());
   }
   PetscCall(ChangeMirror(Y, mirror, "MatAXPY", &op, status));
-  PetscCall(Conclude(Y, HmMatParent(Y)->ops.axpy(Y, factor, X, SAME_NONZERO_PATTERN), 0));
+  PetscCall(Conclude(Y, ParentAXPY(Y, factor, X, SAME_NONZERO_PATTERN), 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -194,6 +202,7 @@ static PetscErrorCode AXPY(Mat Y, PetscScalar factor, Mat X, MatStructure struct
 {
   PetscBool subset = PETSC_FALSE;
   PetscFunctionBegin;
+  if (!HmMatIsOurs(Y)) PetscFunctionReturn(ParentAXPY(Y, factor, X, structure));
   if (structure == SAME_NONZERO_PATTERN) PetscFunctionReturn(AddSamePattern(Y, factor, X));
 
   if (structure == SUBSET_NONZERO_PATTERN) PetscCall(HmHostIsSubset(X, Y, &subset));
@@ -202,59 +211,16 @@ static PetscErrorCode AXPY(Mat Y, PetscScalar factor, Mat X, MatStructure struct
     PetscCall(MatAssemblyBegin(Y, MAT_FINAL_ASSEMBLY)); /* as PETSc's does, which also forgets a known symmetry */
     PetscCall(MatAssemblyEnd(Y, MAT_FINAL_ASSEMBLY));
   } else {
-    PetscCall(HmMatParent(Y)->ops.axpy(Y, factor, X, structure));
+    PetscCall(ParentAXPY(Y, factor, X, structure));
   }
   PetscCall(HmMatInvalidate(Y, HM_NEW_VALUES));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode UploadDiagonal(Mat A, PetscScalar *device)
+void HmMatShareAXPY(Mat A)
 {
-  PetscScalar *diagonal;
-  PetscFunctionBegin;
-  PetscCall(PetscMalloc1(A->rmap->n, &diagonal));
-  PetscErrorCode error = HmHostGetDiagonal(A, diagonal);
-  if (!error) error = HmError(hm_upload(device, diagonal, (size_t)A->rmap->n * sizeof *device));
-  PetscCall(PetscFree(diagonal));
-  PetscFunctionReturn(error);
-}
-
-/* A layout is not built, nor a held array uploaded, just for the diagonal. Only the host knows which of a row's
-   repeated entries counts. */
-static PetscErrorCode GetBlockDiagonal(Mat A, PetscScalar *device)
-{
-  HmPatternSummary summary = {0};
-  HmMatState *state;
-  hm_matrix *mirror;
-  PetscFunctionBegin;
-  PetscCall(HmMatDetectChanges(A, NULL));
-  PetscCall(HmMatGetState(A, &state));
-  if (state->mirror && hm_matrix_has_form(state->mirror, false) && !HmHostValuesAreHeld(A) && !HmHostValuesAreLent(A))
-    PetscCall(HmMatGetPatternSummary(A, &summary));
-  if (!summary.sorted) PetscFunctionReturn(UploadDiagonal(A, device));
-
-  PetscCall(HmMatGetMirror(A, &mirror));
-  PetscCall(HmMatrixGetDiagonal(mirror, device));
-  HmCount(HM_COUNT_UPDATE);
-  PetscCall(HmOperationDone(0));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode GetDiagonal(Mat A, Vec v)
-{
-  HmOperands operands = {.operation = "MatGetDiagonal"};
-  PetscScalar *out;
-  PetscFunctionBegin;
-  if (HmMatIsParallel(A)) { /* MPIAIJ passes this on to its diagonal block */
-    PetscCall(HmMatDetectChanges(A, NULL));
-    PetscFunctionReturn(HmMatParent(A)->ops.getdiagonal(A, v));
-  }
-  if (A->factortype || !HmVecOnDevice(v) || v->map->n != A->rmap->n)
-    PetscFunctionReturn(HmMatParent(A)->ops.getdiagonal(A, v));
-
-  PetscCall(HmVecAcquire(&operands, v, HM_WRITE, &out));
-  PetscCall(HmVecRelease(&operands, GetBlockDiagonal(A, out)));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  parents_axpy[HmMatIsParallel(A)] = A->ops->axpy;
+  A->ops->axpy = AXPY;
 }
 
 /* For the changes after which some version of PETSc does not raise the state. */
@@ -296,7 +262,6 @@ void HmMatSetUpdateOps(struct _MatOps *ops)
   ops->shift = Shift;
   ops->diagonalscale = DiagonalScale;
   ops->axpy = AXPY;
-  ops->getdiagonal = GetDiagonal;
   ops->conjugate = Conjugate;
   ops->realpart = RealPart;
   ops->imaginarypart = ImaginaryPart;

@@ -1,5 +1,12 @@
 #include "petsc/mat/vectors.h"
 
+#include "petsc/vec/implementation.h"
+
+VecType HmDeviceVecType(void)
+{
+  return HmDeviceVectorsAreOurs() ? VECHIP : HmDeviceVectors()->native_type[0] + strlen(VECSEQ);
+}
+
 static PetscErrorCode CreateVec(Mat A, PetscLayout layout, Vec *v)
 {
   PetscFunctionBegin;
@@ -8,7 +15,7 @@ static PetscErrorCode CreateVec(Mat A, PetscLayout layout, Vec *v)
   PetscCall(PetscLayoutSetUp(layout));
   PetscCall(VecCreate(PetscObjectComm((PetscObject)A), v));
   PetscCall(VecSetLayout(*v, layout));
-  PetscCall(VecSetType(*v, strcmp(A->defaultvectype, VECSTANDARD) ? A->defaultvectype : HM_NATIVE_VEC_TYPE));
+  PetscCall(VecSetType(*v, strcmp(A->defaultvectype, VECSTANDARD) ? A->defaultvectype : HmDeviceVecType()));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -23,9 +30,19 @@ PetscErrorCode HmMatCreateVecs(Mat A, Vec *right, Vec *left)
 PetscErrorCode HmMatHideVecType(Mat A)
 {
   PetscFunctionBegin;
-  if (HM_NATIVE_HIP || !strstr(A->defaultvectype, VECHIP)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!strstr(A->defaultvectype, VECHIP)) PetscFunctionReturn(PETSC_SUCCESS);
 
-  PetscCall(MatSetVecType(A, HM_NATIVE ? HM_NATIVE_VEC_TYPE : VECSTANDARD));
-  if (!HM_NATIVE && !A->ops->getvecs) A->ops->getvecs = HmMatCreateVecs;
+  if (!A->ops->getvecs) HmMatSetVectorOps(A->ops);
+  PetscCall(HmDeviceVectorsAreOurs() ? MatSetVecType(A, VECSTANDARD) : HmMatUseDeviceVectors(A));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void HmMatSetVectorOps(struct _MatOps *ops)
+{
+  if (HmDeviceVectorsAreOurs()) ops->getvecs = HmMatCreateVecs;
+}
+
+PetscErrorCode HmMatUseDeviceVectors(Mat A)
+{
+  return HmDeviceVectorsAreOurs() ? PETSC_SUCCESS : MatSetVecType(A, HmDeviceVecType());
 }

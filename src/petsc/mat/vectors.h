@@ -4,7 +4,13 @@
 
 #include "petsc/compat/compat.h"
 
+/* "hip", or the name of PETSc's own device vectors where those are used. */
+VecType HmDeviceVecType(void);
 /* Device vectors, unless the matrix has been given some other type than "standard". */
 PetscErrorCode HmMatCreateVecs(Mat A, Vec *right, Vec *left);
+
+/* Together these make MatCreateVecs() give device vectors: the first ours, the second PETSc's own. */
+void HmMatSetVectorOps(struct _MatOps *ops);
+PetscErrorCode HmMatUseDeviceVectors(Mat A);
 /* If A's vector type is ours, replaces it with that op. */
 PetscErrorCode HmMatHideVecType(Mat A);
