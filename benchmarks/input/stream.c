@@ -30,8 +30,14 @@ bool stream_open(Stream *in, int descriptor)
   *in = (Stream){.archive = archive_read_new()};
   if (!in->archive) return describe_error(in->error, "out of host memory");
 
-  /* Not every format: mtree's would claim some plain text. */
-  (void)archive_read_support_filter_all(in->archive);
+  /* libarchive's own gzip filter ignores the checksum, and its mtree format would claim some plain text. */
+  (void)archive_read_support_filter_program_signature(in->archive, "gzip -dq", "\x1f\x8b", 2);
+  (void)archive_read_support_filter_bzip2(in->archive);
+  (void)archive_read_support_filter_xz(in->archive);
+  (void)archive_read_support_filter_lzma(in->archive);
+  (void)archive_read_support_filter_zstd(in->archive);
+  (void)archive_read_support_filter_lz4(in->archive);
+  (void)archive_read_support_filter_compress(in->archive);
   (void)archive_read_support_format_tar(in->archive);
   (void)archive_read_support_format_zip(in->archive);
   (void)archive_read_support_format_7zip(in->archive);

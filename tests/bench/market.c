@@ -145,6 +145,8 @@ static void damaged_gzip_is_refused(void)
   const size_t size = to_gzip(forms[0].text, packed, sizeof packed);
   enum { GZIP_HEADER_BYTES = 10 };
   for (size_t kept = GZIP_HEADER_BYTES; kept < size; kept++) expect_error(packed, kept, "truncated");
+  packed[size - 8] ^= 1; /* the checksum */
+  expect_error(packed, size, "damaged");
   packed[GZIP_HEADER_BYTES] |= 6; /* no such kind of block */
   expect_error(packed, size, "damaged");
 }
