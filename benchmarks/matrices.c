@@ -63,23 +63,42 @@ PetscErrorCode CreateEmptyMatrix(const Subject *subject, PetscInt rows, PetscInt
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CreateMatrix(const Subject *subject, const Csr *csr, Mat *A)
+PetscErrorCode CreateHostCopy(const Subject *subject, const Csr *csr, Mat *A)
 {
   PetscBool aij;
   PetscFunctionBeginUser;
   PetscCall(CreateEmptyMatrix(subject, csr->rows, csr->columns, A));
   PetscCall(IsAij(*A, &aij));
-  if (!aij) PetscFunctionReturn(InsertRows(csr, *A));
   PetscCall(MatDestroy(A));
+  if (!aij) PetscFunctionReturn(PETSC_SUCCESS);
 
   /* A matrix on lent arrays would upload them for every use. */
   Mat lent;
   PetscCall(WrapCsr(csr, &lent));
   PetscCall(MatDuplicate(lent, MAT_COPY_VALUES, A));
   PetscCall(MatDestroy(&lent));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ConvertHostCopy(const Subject *subject, const Csr *csr, Mat *A)
+{
+  PetscFunctionBeginUser;
+  if (!*A) {
+    PetscCall(CreateEmptyMatrix(subject, csr->rows, csr->columns, A));
+    PetscFunctionReturn(InsertRows(csr, *A));
+  }
+
   if (*subject->prefix) PetscCall(MatSetOptionsPrefix(*A, subject->prefix));
   PetscCall(MatConvert(*A, subject->type, MAT_INPLACE_MATRIX, A));
   PetscCall(MatSetFromOptions(*A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CreateMatrix(const Subject *subject, const Csr *csr, Mat *A)
+{
+  PetscFunctionBeginUser;
+  PetscCall(CreateHostCopy(subject, csr, A));
+  PetscCall(ConvertHostCopy(subject, csr, A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -17,6 +17,7 @@ enum {
   SET_UP_SPEED_UP,
   BUS,
   FALLBACKS,
+  NEW_VALUES,
   COLUMNS
 };
 static const Column columns[COLUMNS] = {
@@ -31,6 +32,7 @@ static const Column columns[COLUMNS] = {
     [SET_UP_SPEED_UP] = {"set_up_speed_up", "of setup", 2},
     [BUS] = {"second_solve_bus_kb", "bus kB", 1},
     [FALLBACKS] = {"second_solve_host_fallbacks", "fallbacks", 0},
+    [NEW_VALUES] = {"new_values_ms", "new values ms", 2},
 };
 
 typedef enum { JACOBI, ILU, GAMG, MG, ELASTICITY, SOLVES } Solve;
@@ -201,6 +203,18 @@ static PetscErrorCode GetTraffic(Traffic *traffic)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The new values are written on the host. Their upload, the set-up and the solve are timed together. */
+static PetscErrorCode SolveWithNewValues(Trial *t)
+{
+  double seconds;
+  PetscFunctionBeginUser;
+  PetscCall(MatCopy(t->host, t->A, SAME_NONZERO_PATTERN));
+  PetscCall(TimeOnAllRanks(SolveOnce, t, &seconds));
+  t->row->value[NEW_VALUES] = 1e3 * seconds;
+  PetscCall(CheckResidual(t));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Measure(void *context)
 {
   Trial *t = context;
@@ -224,7 +238,12 @@ static PetscErrorCode Measure(void *context)
     value[FALLBACKS] = (double)(after.fallbacks - before.fallbacks);
   }
   PetscCall(CheckResidual(t));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  if (t->row->verdict == WRONG) PetscFunctionReturn(PETSC_SUCCESS);
+
+  PetscCall(MatScale(t->host, 2));
+  const PetscErrorCode error = SolveWithNewValues(t);
+  PetscCall(MatScale(t->host, 0.5));
+  PetscFunctionReturn(error);
 }
 
 static PetscErrorCode MeasureSolve(const Settings *settings, Solve solve, Report *report)

@@ -59,7 +59,7 @@ typedef struct {
 static PetscErrorCode Create(void *context)
 {
   Trial *t = context;
-  return CreateMatrix(t->subject, t->reference->csr, &t->A);
+  return ConvertHostCopy(t->subject, t->reference->csr, &t->A);
 }
 
 static PetscErrorCode Multiply(void *context)
@@ -125,6 +125,7 @@ static PetscErrorCode MeasureType(void *context)
   double *value = t->row->value, set_up = 0, bytes = 0, multiply, seconds;
   PetscBool aij;
   PetscFunctionBeginUser;
+  PetscCall(CreateHostCopy(t->subject, t->reference->csr, &t->A));
   PetscCall(AddCost(Create, t, &set_up, &bytes));
   PetscCall(MatCreateVecs(t->A, &t->x, &t->y));
   PetscCall(VecDuplicate(t->y, &t->z));
