@@ -15,7 +15,7 @@ struct Finding {
 
 __global__ void measure_wave(Finding *finding)
 {
-  const uint64_t lanes = ballot(true);
+  const uint64_t lanes = hm::ballot(true);
   if (thread_in_block() == 0) *finding = {lanes, wave_size()};
 }
 
