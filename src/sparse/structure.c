@@ -114,13 +114,18 @@ static hm_status borrow_csr(hm_structure *s, hm_arena *arena, hm_csr *pattern)
   return upload_temporarily(s->host.column, (size_t)s->csr.entries, arena, &pattern->column);
 }
 
+static hm_status learn_order(hm_structure *s, const hm_csr *pattern)
+{
+  if (!s->order_known) HM_TRY(hm_csr_is_sorted(pattern, &s->sorted));
+  s->order_known = true;
+  return HM_OK;
+}
+
 hm_status hm_structure_is_sorted(hm_structure *s, bool *sorted)
 {
   hm_csr pattern;
-  HM_TRY(hm_structure_csr(s, &pattern));
-  if (!s->order_known) HM_TRY(hm_csr_is_sorted(&pattern, &s->sorted));
-
-  s->order_known = true;
+  if (!s->order_known) HM_TRY(hm_structure_csr(s, &pattern));
+  HM_TRY(learn_order(s, &pattern));
   *sorted = s->sorted;
   return HM_OK;
 }
@@ -164,6 +169,7 @@ static hm_status create_layout(hm_structure *s, const hm_sell_request *request, 
   if (!s->csr.start) HM_TRY(check_host(s));
   if (!s->csr.start) HM_TRY(hm_clone_indices(s->host.start, starts, &s->csr.start));
   HM_TRY(borrow_csr(s, &arena, &pattern));
+  HM_TRY(learn_order(s, &pattern)); /* while that needs no upload */
   HM_TRY(hm_layout_create(&pattern, request, layout));
 
   if (s->resident || !hm_layout_lacks_room(*layout, (int64_t)(starts * sizeof *s->csr.start))) return HM_OK;

@@ -28,7 +28,7 @@ HM_API hm_size hm_structure_size(const hm_structure *structure);
 
 /* The pattern on the device, with NULL values. It stays there from now on. */
 HM_API hm_status hm_structure_csr(hm_structure *structure, hm_csr *pattern);
-/* Whether the columns of every row ascend strictly. It puts the pattern on the device. */
+/* Whether the columns of every row ascend strictly. Unless a layout was built, it puts the pattern on the device. */
 HM_API hm_status hm_structure_is_sorted(hm_structure *structure, bool *sorted);
 /* Entry p of the transpose, whose rows are sorted, is entry (*source)[p] of the structure. Not a new reference. */
 HM_API hm_status hm_structure_transpose(hm_structure *structure, hm_structure **transpose, const int32_t **source);

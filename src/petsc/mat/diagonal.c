@@ -21,17 +21,17 @@ static PetscErrorCode UploadDiagonal(Mat A, PetscScalar *device)
    repeated entries counts. */
 static PetscErrorCode GetBlockDiagonal(Mat A, PetscScalar *device)
 {
-  HmPatternSummary summary = {0};
+  bool sorted = false;
   HmMatState *state;
-  hm_matrix *mirror;
+  hm_matrix *mirror = NULL;
   PetscFunctionBegin;
   PetscCall(HmMatDetectChanges(A, NULL));
   PetscCall(HmMatGetState(A, &state));
   if (state->mirror && hm_matrix_has_form(state->mirror, false) && !HmHostValuesAreHeld(A) && !HmHostValuesAreLent(A))
-    PetscCall(HmMatGetPatternSummary(A, &summary));
-  if (!summary.sorted) PetscFunctionReturn(UploadDiagonal(A, device));
+    PetscCall(HmMatGetMirror(A, &mirror));
+  if (mirror) HmCall(hm_structure_is_sorted(hm_matrix_structure(mirror), &sorted));
+  if (!sorted) PetscFunctionReturn(UploadDiagonal(A, device));
 
-  PetscCall(HmMatGetMirror(A, &mirror));
   PetscCall(HmMatrixGetDiagonal(mirror, device));
   HmCount(HM_COUNT_UPDATE);
   PetscCall(HmOperationDone(0));
