@@ -103,14 +103,13 @@ hm_status hm_arena_alloc(hm_arena *arena, size_t bytes, void *pointer)
   return HM_OK;
 }
 
-/* A scope's end cannot return a status, so a failure is left for the next allocation to report. */
 static void remove_block(block *empty)
 {
   block **link = &blocks;
   while (*link != empty) link = &(*link)->next;
   *link = empty->next;
 
-  hm_context.free_failed |= hm_free(&empty->data) != HM_OK;
+  hm_report_later(hm_free(&empty->data));
   free(empty);
 }
 

@@ -48,6 +48,8 @@ HM_API hm_status hm_release(void *pointer);
 HM_API hm_status hm_free_foreign(void *data);
 HM_API hm_status hm_release_all(void *const *pointers);
 #define HM_RELEASE_ALL(...) hm_release_all((void *const[]){__VA_ARGS__, NULL})
+/* For a failure to free where no status can be returned: the next allocation reports it. */
+HM_API void hm_report_later(hm_status status);
 HM_API hm_status hm_pinned_alloc(size_t bytes, void *pointer);
 HM_API hm_status hm_pinned_free(void *pointer);
 HM_API bool hm_is_device_pointer(const void *pointer);

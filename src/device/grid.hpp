@@ -112,7 +112,8 @@ inline int lanes_for(double work)
 inline int bits_below(int64_t limit) { return limit > 1 ? 64 - __builtin_clzll((uint64_t)limit - 1) : 1; }
 
 /* The first position in [begin, end) whose entry is not below `key`. */
-HM_DEVICE int32_t lower_bound(const int32_t *sorted, int32_t begin, int32_t end, int32_t key)
+template <class Key>
+HM_DEVICE int32_t lower_bound(const Key *sorted, int32_t begin, int32_t end, Key key)
 {
   while (begin < end) {
     const int32_t middle = begin + (end - begin) / 2;

@@ -123,6 +123,8 @@ static hm_status dispose(void *data, size_t largest_pooled)
 hm_status hm_free(void *pointer) { return dispose(take_pointer(pointer), pool_bytes); }
 hm_status hm_release(void *pointer) { return dispose(take_pointer(pointer), always_pooled_bytes); }
 
+void hm_report_later(hm_status status) { hm_context.free_failed |= status != HM_OK; }
+
 hm_status hm_free_foreign(void *data) { return data ? give_back(data) : HM_OK; }
 
 hm_status hm_release_all(void *const *pointers)

@@ -9,6 +9,7 @@ typedef enum {
   HM_ERROR_DEVICE_MEMORY,
   HM_ERROR_HOST_MEMORY,
   HM_ERROR_TOO_LARGE,
+  HM_ERROR_UNSUPPORTED,   /* the input is legal, but this method cannot take it */
   HM_ERROR_COPIES_DIFFER, /* found by hm_buffer_set_checking() */
 } hm_status;
 

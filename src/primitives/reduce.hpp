@@ -48,10 +48,10 @@ hm_status tally(const char *name, int64_t count, Tally<Sums> *result, Terms term
   return hm_download(result, total, sizeof *result);
 }
 
-template <class Condition>
-__global__ void flag_items(int64_t count, Condition holds, uint8_t *flags)
+template <class Term, class T>
+__global__ void store_terms(int64_t count, Term term, T *array)
 {
-  if (thread_in_grid() < count) flags[thread_in_grid()] = holds((int32_t)thread_in_grid());
+  if (thread_in_grid() < count) array[thread_in_grid()] = term((int32_t)thread_in_grid());
 }
 
 /* Lists the i below `count` for which holds(i). */
@@ -61,7 +61,7 @@ hm_status select_if(const char *name, int32_t count, int32_t *places, int32_t *s
   HM_ARENA(arena);
   uint8_t *flags;
   HM_TRY(HM_TEMPORARY(&arena, count, &flags));
-  HM_TRY(launch(name, threads_for(count), flag_items<Condition>, count, holds, flags));
+  HM_TRY(launch(name, threads_for(count), store_terms<Condition, uint8_t>, count, holds, flags));
   return hm_select(count, flags, places, selected);
 }
 } // namespace hm

@@ -211,7 +211,7 @@ static hm_status load_form(hm_matrix *m, form *f)
 }
 
 /* A SELL matrix that has its values on the host need not keep them on the device twice. */
-static hm_status prepare_form(hm_matrix *m, bool transposed)
+hm_status hm_matrix_prepare(hm_matrix *m, bool transposed)
 {
   form *f = m->forms + transposed;
   HM_TRY(hm_matrix_build_form(m, transposed));
@@ -228,7 +228,7 @@ hm_status hm_matrix_diagonal(hm_matrix *m, hm_scalar *diagonal)
   HM_TRY(hm_set_bytes(diagonal, 0, (size_t)hm_structure_size(m->structure).rows * sizeof *diagonal));
 
   if (m->forms[PLAIN].layout) {
-    HM_TRY(prepare_form(m, false));
+    HM_TRY(hm_matrix_prepare(m, false));
     return apply_to_sell(m->forms + PLAIN, &op);
   }
   HM_TRY(hm_matrix_acquire_values(m, HM_READ, false, &values));
@@ -238,14 +238,14 @@ hm_status hm_matrix_diagonal(hm_matrix *m, hm_scalar *diagonal)
 hm_status hm_matrix_multiply(hm_matrix *m, bool transposed, const hm_multiply *operands)
 {
   const form *f = m->forms + transposed;
-  HM_TRY(prepare_form(m, transposed));
+  HM_TRY(hm_matrix_prepare(m, transposed));
   return f->layout ? hm_layout_multiply(f->layout, f->values, operands) : hm_vendor_form_multiply(&f->vendor, operands);
 }
 
 hm_status hm_matrix_multiply_columns(hm_matrix *m, bool transposed, int32_t count, const hm_scalar *x, hm_scalar *y)
 {
   const form *f = m->forms + transposed;
-  HM_TRY(prepare_form(m, transposed));
+  HM_TRY(hm_matrix_prepare(m, transposed));
   const hm_size size = hm_structure_size(f->structure);
   const size_t rows = (size_t)size.rows, columns = (size_t)size.columns;
   if (!size.entries) return hm_set_bytes(y, 0, rows * (size_t)count * sizeof *y);

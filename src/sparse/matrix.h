@@ -51,6 +51,8 @@ HM_API hm_matrix_work hm_matrix_work_done(const hm_matrix *matrix);
 
 /* Builds the form that multiplies, without loading values. A multiply does this itself where it is needed. */
 HM_API hm_status hm_matrix_build_form(hm_matrix *matrix, bool transposed);
+/* The same, and loads the current values. */
+HM_API hm_status hm_matrix_prepare(hm_matrix *matrix, bool transposed);
 HM_API bool hm_matrix_has_form(const hm_matrix *matrix, bool transposed);
 /* Of the plain form, which must have been built. NULL if that is not SELL. */
 HM_API const hm_sell_info *hm_matrix_sell_info(const hm_matrix *matrix);
