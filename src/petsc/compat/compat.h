@@ -58,6 +58,13 @@ typedef PetscOptionItems HmOptionItems;
 
 #define HM_SLEPC_KNOWS_HIP PETSC_VERSION_GE(3, 22, 0) /* the two are released together */
 #define HM_JACOBI_LOCKS_ITS_DIAGONALS (PETSC_VERSION_GE(3, 21, 0) && PETSC_VERSION_LT(3, 27, 0))
+
+#if PETSC_VERSION_LT(3, 21, 0)
+#define HM_IF_ROW_SUM_ABS(...)
+#else
+#define HM_IF_ROW_SUM_ABS(...) __VA_ARGS__
+#endif
+
 #define HM_HAS_DENSE_FROM_VEC_TYPE PETSC_VERSION_GE(3, 20, 0)
 
 /* GAMG's prolongator, which was also given the graph. */

@@ -50,6 +50,8 @@ static PetscErrorCode Register(void)
   PetscCall(HmMatRegister());
   PetscCall(HmMatHooksRegister());
   PetscCall(HmMultigridRegister());
+  PetscCall(HmGamgRegister());
+  PetscCall(HmJacobiRegister());
   PetscCall(HmPointBlockRegister());
   PetscCall(HmGatherRegister());
 

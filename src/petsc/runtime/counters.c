@@ -13,6 +13,7 @@ const char *const HmCounterNames[HM_COUNTERS] = {
     [HM_COUNT_FACTOR] = "device factorisations",
     [HM_COUNT_PRODUCT] = "device products",
     [HM_COUNT_PRODUCT_SYMBOLIC] = "device symbolic products",
+    [HM_COUNT_AMG_LEVEL] = "device AMG levels",
     [HM_COUNT_COO] = "device COO assemblies",
     [HM_COUNT_UPDATE] = "device matrix updates",
     [HM_COUNT_VEC] = "device Vec calls",

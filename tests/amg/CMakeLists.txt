@@ -1,0 +1,21 @@
+foreach(program quality behaviour)
+  add_executable(test-amg-${program} ${program}.c equations.c problems.c)
+  target_link_libraries(test-amg-${program} PRIVATE hipmat)
+endforeach()
+
+foreach(ranks 1 3)
+  foreach(lanes 32 64)
+    hipmat_add_test(NAME amg.quality.${ranks}.${lanes} RANKS ${ranks} COMMAND test-amg-quality -hipmat_emu_wavefront ${lanes})
+  endforeach()
+endforeach()
+hipmat_add_test(NAME amg.quality.quick RANKS 2 LABELS quick hooks COMMAND test-amg-quality -count 3)
+hipmat_add_test(NAME amg.behaviour.1 LABELS hooks COMMAND test-amg-behaviour)
+hipmat_add_test(NAME amg.behaviour.3 RANKS 3 COMMAND test-amg-behaviour)
+
+# The library does not export the emulator's limit on memory, so this links its objects.
+if(HIPMAT_BACKEND STREQUAL "emu")
+  add_executable(test-amg-memory memory.c equations.c problems.c)
+  target_link_libraries(test-amg-memory PRIVATE hipmat_objects hipmat_backend m)
+  hipmat_add_test(NAME amg.memory.1 COMMAND test-amg-memory)
+  hipmat_add_test(NAME amg.memory.3 RANKS 3 COMMAND test-amg-memory)
+endif()
