@@ -9,6 +9,9 @@ namespace hm::emu
 {
 namespace
 {
+/* Without keys, each switch visits every page in use, so they had better be large. */
+constexpr size_t large_page = size_t{1} << 21;
+
 char *arena;
 size_t top;              /* the end of the part that has ever been used */
 int protection_key = -1; /* switches access in a few cycles, where the processor has such keys */
@@ -16,17 +19,21 @@ int protection_key = -1; /* switches access in a few cycles, where the processor
 
 Arena map_arena()
 {
-  const size_t bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-  void *mapped = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  const size_t bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE) / large_page * large_page;
+  void *mapped = mmap(nullptr, bytes + large_page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapped == MAP_FAILED) die("cannot reserve address space for device memory");
-  arena = static_cast<char *>(mapped);
+  arena = static_cast<char *>(mapped) + -(uintptr_t)mapped % large_page;
+  (void)madvise(arena, bytes, MADV_HUGEPAGE);
 
   protection_key = pkey_alloc(0, PKEY_DISABLE_ACCESS);
   if (protection_key >= 0 && pkey_mprotect(arena, bytes, PROT_READ | PROT_WRITE, protection_key)) protection_key = -1;
   return {arena, bytes};
 }
 
-void use_arena_up_to(const char *end) { top = std::max(top, (size_t)(end - arena)); }
+void use_arena_up_to(const char *end)
+{
+  top = std::max(top, ((size_t)(end - arena) + large_page - 1) / large_page * large_page);
+}
 
 void open_memory(bool open)
 {
