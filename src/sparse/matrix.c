@@ -180,7 +180,9 @@ static hm_status build_form(hm_matrix *m, bool transposed, form *f)
     return hm_layout_new_values(f->layout, &f->values);
   }
 
+  bool sorted; /* kept by the structure, as when a layout is built */
   HM_TRY(hm_structure_csr(f->structure, &csr));
+  if (!transposed) HM_TRY(hm_structure_is_sorted(f->structure, &sorted));
   if (transposed) HM_TRY(HM_NEW(csr.entries, &f->values));
   csr.value = f->values;
   if (!transposed) HM_TRY(hm_matrix_acquire_values(m, HM_WRITE, false, &csr.value));
