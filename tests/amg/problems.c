@@ -5,6 +5,7 @@ static const PetscReal tolerance = PetscDefined(USE_REAL_SINGLE) ? 1e-3 : 1e-8;
 static PetscErrorCode ReplaceOptions(const char options[])
 {
   char *all, *rest;
+  PetscBool given;
   PetscFunctionBeginUser;
   PetscCall(PetscOptionsGetAll(NULL, &all));
   for (const char *word = strtok_r(all, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
@@ -15,6 +16,7 @@ static PetscErrorCode ReplaceOptions(const char options[])
   PetscCall(PetscOptionsInsertString(NULL, "-mg_levels_pc_type jacobi -hipmat_gamg_host_limit 0"));
   PetscCall(PetscOptionsInsertString(NULL, options));
   PetscCall(PetscOptionsPrefixPop(NULL));
+  PetscCall(PetscOptionsHasName(NULL, "s_", "-hipmat_gamg_host_limit", &given)); /* aij leaves it unread */
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -91,7 +93,8 @@ PetscErrorCode Solve(Solver *s, PetscInt *iterations)
   PetscCall(VecNorm(residual, NORM_2, &left));
   PetscCall(VecNorm(s->b, NORM_2, &norm));
   PetscCall(VecDestroy(&residual));
-  Expect(left <= 2 * tolerance * norm, "A residual of %g is left after %d iterations", (double)(left / norm), (int)*iterations);
+  Expect(left <= 2 * tolerance * norm, "A residual of %g is left after %d iterations", (double)(left / norm),
+         (int)*iterations);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -153,7 +156,8 @@ static PetscErrorCode ExpectProduct(Mat A, Mat P, Mat coarse)
   PetscCall(VecNorm(z, NORM_2, &norm));
   PetscCall(VecAXPY(y, -1, z));
   PetscCall(VecNorm(y, NORM_2, &error));
-  Expect(norm > 0 && error <= 100 * PETSC_SMALL * norm, "A coarse operator is off by %g of %g", (double)error, (double)norm);
+  Expect(norm > 0 && error <= 100 * PETSC_SMALL * norm, "A coarse operator is off by %g of %g", (double)error,
+         (double)norm);
 
   Vec *all[] = {&x, &y, &z, &fine, &product};
   for (int i = 0; i < LENGTH(all); i++) PetscCall(VecDestroy(all[i]));

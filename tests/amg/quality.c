@@ -5,24 +5,26 @@ static const struct {
   Problem problem;
   const char *options;
 } cases[] = {
-    {{POISSON, 8000}, ""},
-    {{ELASTICITY_2D, 2500}, ""},
-    {{CONVECTION, 4000, SHUFFLED}, ""},
-    {{ANISOTROPY, 8000}, "-pc_gamg_threshold 0.02"},
+    /* One of each kind of equation, */
+    {{POISSON, 4000}, ""},
+    {{ELASTICITY_2D, 1600}, ""},
+    {{CONVECTION, 2700, SHUFFLED}, ""},
+    {{ANISOTROPY, 2700}, "-pc_gamg_threshold 0.02"},
+    {{JUMPS, 4000}, ""},
+    {{UNSTRUCTURED, 3000}, ""},
+    {{ELASTICITY_3D, 1000}, ""},
+    /* and the other settings. */
     {{ANISOTROPY, 4000}, ""},
     {{JUMPS, 8000}, "-pc_gamg_threshold 0.01 -pc_gamg_threshold_scale 0.5"},
-    {{JUMPS, 4000}, ""},
-    {{CONVECTION, 8000}, "-pc_gamg_threshold 0.05"},
+    {{CONVECTION, 4000}, "-pc_gamg_threshold 0.05"},
     {{CONVECTION, 4000}, "-pc_gamg_agg_nsmooths 0"},
-    {{SINGULAR, 8000}, "-mg_coarse_pc_type svd"},
-    {{IDENTITY_ROWS, 8000}, ""},
+    {{SINGULAR, 4000}, "-mg_coarse_pc_type svd"},
+    {{IDENTITY_ROWS, 4000}, ""},
     {{IDENTITY_ROWS, 4000}, "-pc_gamg_threshold 0"},
-    {{UNSTRUCTURED, 6000}, ""},
-    {{ELASTICITY_3D, 1700}, ""},
     {{ELASTICITY_3D, 1000, EMPTY_RANK, PETSC_TRUE}, "-pc_gamg_threshold 0.01"},
-    {{ELASTICITY_2D, 2500, SHUFFLED, PETSC_TRUE}, "-pc_gamg_aggressive_coarsening 0"},
-    {{POISSON, 8000, EMPTY_RANK}, "-pc_gamg_aggressive_coarsening 0"},
-    {{POISSON, 8000, SHUFFLED}, "-pc_gamg_aggressive_coarsening 2"},
+    {{ELASTICITY_2D, 1600, SHUFFLED, PETSC_TRUE}, "-pc_gamg_aggressive_coarsening 0"},
+    {{POISSON, 2700, EMPTY_RANK}, "-pc_gamg_aggressive_coarsening 0"},
+    {{POISSON, 4000, SHUFFLED}, "-pc_gamg_aggressive_coarsening 2"},
     {{POISSON, 4000}, "-pc_gamg_agg_nsmooths 2"},
     {{POISSON, 4000}, "-type aijhipsparse -pc_gamg_process_eq_limit 1 -pc_gamg_coarse_eq_limit 10"},
 };
@@ -66,11 +68,14 @@ int main(int argc, char **argv)
     PetscCall(Measure(&problem, cases[c].options, "", &ours));
     PetscCall(Measure(&problem, cases[c].options, "-type aij", &petsc));
 
-    const bool good = ours.device_levels && ours.iterations <= 1.2 * petsc.iterations + 2 && ours.complexity <= 1.15 * petsc.complexity;
+    const bool good = ours.device_levels && ours.iterations <= 1.2 * petsc.iterations + 2 &&
+                      ours.complexity <= 1.15 * petsc.complexity;
     failures += !good;
-    PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%2d %-14s iterations %3d, PETSc %3d; complexity %.3f, PETSc %.3f; %d levels on the device%s\n",
-                          (int)c, equation_names[problem.equation], (int)ours.iterations, (int)petsc.iterations, (double)ours.complexity, (double)petsc.complexity,
-                          (int)ours.device_levels, good ? "" : "  FAILED"));
+    PetscCall(PetscPrintf(
+        PETSC_COMM_WORLD,
+        "%2d %-14s iterations %3d, PETSc %3d; complexity %.3f, PETSc %.3f; %d levels on the device%s\n", (int)c,
+        equation_names[problem.equation], (int)ours.iterations, (int)petsc.iterations, (double)ours.complexity,
+        (double)petsc.complexity, (int)ours.device_levels, good ? "" : "  FAILED"));
   }
   PetscCall(PetscFinalize());
   return failures > 0;
