@@ -76,8 +76,8 @@ hm_status hm_amg_smooth(hm_amg *amg, hm_ranks *ranks, hm_real weight)
   return HM_OK;
 }
 
-/* The column of P for a dependent mode is zero, and so is its row of the product. A one on the diagonal keeps that
-   unknown apart without making the level singular. */
+/* An aggregate with fewer unknowns than modes has columns of zeros in P, and so rows of zeros in the product. A one
+   on the diagonal keeps such an unknown apart without making the level singular. */
 static hm_status fill_zero_diagonal(hm_csr c, int k)
 {
   return for_each(

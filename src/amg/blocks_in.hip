@@ -15,6 +15,11 @@ struct Part {
   int width;
 
   HM_DEVICE int32_t node(int32_t j) const { return ghost_columns ? nodes.local(ghost_columns[j] / width) : j / width; }
+  HM_DEVICE bool has_node(int32_t j) const
+  {
+    return !ghost_columns ||
+           (node(j) < nodes.owned + nodes.ghosts && nodes.global(node(j)) == ghost_columns[j] / width);
+  }
   HM_DEVICE int unknown(int32_t j) const { return ghost_columns ? (int)(ghost_columns[j] % width) : j % width; }
 };
 
@@ -89,27 +94,31 @@ hm_status merge_stack(hm_csr stack, int32_t nodes, int parts, Pattern *merged)
   return merged->take(hm_product_pattern(&pick, &stack, &result, nullptr), &result);
 }
 
-HM_DEVICE void add_to_block(const Part &part, const hm_csr &blocks, int height, int32_t row, int32_t p)
+HM_DEVICE void add_to_block(const Part &part, const hm_csr &blocks, int height, int32_t row, int32_t p,
+                            unsigned *strays)
 {
   const int32_t j = part.csr.column[p], place = place_of(blocks, row / height, part.node(j));
-  if (place < 0) return;
+  if (place < 0 || !part.has_node(j)) {
+    atomicOr(strays, 1U);
+    return;
+  }
 
   hm_scalar *value = blocks.value + ((size_t)place * height + row % height) * part.width + part.unknown(j);
   *value = *value + part.csr.value[p];
 }
 
 /* Where a row may repeat a column, one thread must add all of it. */
-hm_status add_part(Part part, bool sorted, hm_csr blocks, int height)
+hm_status add_part(Part part, bool sorted, hm_csr blocks, int height, unsigned *strays)
 {
   if (sorted)
     return for_each_entry(
         "values of blocks", part.csr, 1,
-        HM_LAMBDA(int32_t row, int32_t p, int) { add_to_block(part, blocks, height, row, p); });
+        HM_LAMBDA(int32_t row, int32_t p, int) { add_to_block(part, blocks, height, row, p, strays); });
 
   return for_each(
       "values of blocks", part.csr.rows, HM_LAMBDA(int32_t row) {
         for (int32_t p = part.csr.start[row]; p < part.csr.start[row + 1]; p++)
-          add_to_block(part, blocks, height, row, p);
+          add_to_block(part, blocks, height, row, p, strays);
       });
 }
 } // namespace
@@ -141,6 +150,9 @@ hm_status values_of_blocks(const hm_parallel_matrix &a, const BlockPattern &bloc
   HM_TRY(hm_set_bytes(sums, 0, (size_t)blocks.csr.entries * blocks.unit() * sizeof *sums));
   *values = sums;
 
+  unsigned *strays, found;
+  HM_TRY(HM_TEMPORARY(arena, 1, &strays));
+  HM_TRY(hm_set_bytes(strays, 0, sizeof *strays));
   for (int b = 0; b < parts_of(a); b++) {
     HM_ARENA(scalar_arena);
     const hm_scalar *scalars;
@@ -151,8 +163,10 @@ hm_status values_of_blocks(const hm_parallel_matrix &a, const BlockPattern &bloc
     HM_TRY(hm_matrix_read_values(a.block[b], &scalar_arena, &scalars));
 
     part.csr.value = const_cast<hm_scalar *>(scalars);
-    HM_TRY(add_part(part, sorted, blocks.with(sums), blocks.height));
+    HM_TRY(add_part(part, sorted, blocks.with(sums), blocks.height, strays));
   }
-  return HM_OK;
+
+  HM_TRY(hm_download(&found, strays, sizeof found));
+  return found ? hm_fail(HM_ERROR_UNSUPPORTED, "a matrix of the hierarchy has been given new nonzeros") : HM_OK;
 }
 } // namespace hm

@@ -6,7 +6,7 @@
 namespace hm
 {
 /* P has a block for each member of an aggregate. Over each aggregate, modes = P coarse_modes, and P's columns are
-   orthonormal, but for a mode that depends on those before it there: its column is zero. */
+   orthonormal, but for those beyond the aggregate's number of unknowns, which are zero. */
 hm_status orthogonalise(hm_ranks *ranks, const BlockPattern &p, const hm_scalar *modes, hm_scalar *p_values,
                         hm_scalar *coarse_modes);
 

@@ -17,5 +17,7 @@ HM_API hm_status hm_csr_transpose(const hm_csr *a, hm_csr *transpose, int32_t **
 /* Whether the columns of every row ascend strictly. */
 HM_API hm_status hm_csr_is_sorted(const hm_csr *pattern, bool *sorted);
 
+HM_API hm_status hm_csr_longest_row(const hm_csr *pattern, int32_t *length);
+
 /* to[p] = from[map[p]] */
 HM_API hm_status hm_gather(int32_t count, const int32_t *map, const hm_scalar *from, hm_scalar *to);

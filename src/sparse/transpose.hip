@@ -47,3 +47,14 @@ hm_status hm_csr_is_sorted(const hm_csr *pattern, bool *sorted)
   *sorted = falls.sum[0] == falls.sum[1];
   return HM_OK;
 }
+
+hm_status hm_csr_longest_row(const hm_csr *pattern, int32_t *length)
+{
+  const int32_t *start = pattern->start;
+  Tally<1> rows;
+  HM_TRY(tally(
+      "longest row", pattern->rows, &rows,
+      HM_LAMBDA(int32_t i, Tally<1> & t) { t.most = larger(t.most, start[i + 1] - start[i]); }));
+  *length = rows.most;
+  return HM_OK;
+}

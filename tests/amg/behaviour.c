@@ -24,7 +24,8 @@ static PetscErrorCode ExpectSameSolution(const Problem *problem, const char firs
   PetscFunctionBeginUser;
   PetscCall(SolveOnce(problem, first, iterations, x));
   PetscCall(SolveOnce(problem, second, iterations + 1, x + 1));
-  Expect(iterations[0] == iterations[1], "'%s' takes %d iterations, '%s' %d", first, (int)iterations[0], second, (int)iterations[1]);
+  Expect(iterations[0] == iterations[1], "'%s' takes %d iterations, '%s' %d", first, (int)iterations[0], second,
+         (int)iterations[1]);
   PetscCall(ExpectSameEntries(first, x[0], x[1], tolerance));
   PetscCall(VecDestroy(x));
   PetscCall(VecDestroy(x + 1));
@@ -50,7 +51,8 @@ static PetscErrorCode LargeLevelsStayOnDevice(void)
   Solver s;
   Mat A, P;
   PetscFunctionBeginUser;
-  PetscCall(CreateSolver(&(Problem){POISSON, 27000}, "-pc_gamg_process_eq_limit 1 -pc_gamg_aggressive_coarsening 0", &s));
+  PetscCall(
+      CreateSolver(&(Problem){POISSON, 27000}, "-pc_gamg_process_eq_limit 1 -pc_gamg_aggressive_coarsening 0", &s));
   const PetscInt64 before = Counter("bytes to host");
   PetscCall(KSPSetUp(s.ksp));
   const PetscInt64 fetched = Counter("bytes to host") - before;
@@ -59,7 +61,8 @@ static PetscErrorCode LargeLevelsStayOnDevice(void)
   PetscCall(MatGetInfo(P, MAT_LOCAL, &info));
   PetscCall(Solve(&s, &iterations));
   if (PetscGlobalSize == 1)
-    Expect(fetched < info.nz_used * sizeof(PetscScalar) / 4, "Set-up fetched %g bytes, and P has %g entries", (double)fetched, info.nz_used);
+    Expect(fetched < info.nz_used * sizeof(PetscScalar) / 4, "Set-up fetched %g bytes, and P has %g entries",
+           (double)fetched, info.nz_used);
 
   PetscCall(GetLevel(&s, 1, &A, NULL));
   for (Mat *M = (Mat[]){P, A, NULL}; *M; M++) {
@@ -90,10 +93,10 @@ static PetscErrorCode ReportMentions(const char text[], PetscBool *found)
 static PetscErrorCode OtherChoicesGoToPetsc(void)
 {
   static const char *const choices[][2] = {
-      {"-pc_gamg_asm_use_agg", ""},
-      {PETSC_VERSION_LT(3, 22, 0) ? "-s_mat_coarsen_type" : "-s_pc_gamg_mat_coarsen_type", "mis"},
+    {"-pc_gamg_asm_use_agg", ""},
+    {PETSC_VERSION_LT(3, 22, 0) ? "-s_mat_coarsen_type" : "-s_pc_gamg_mat_coarsen_type", "mis"},
 #if !defined(PETSC_USE_COMPLEX)
-      {"-pc_gamg_type", "classical -pc_gamg_threshold 0.25"},
+    {"-pc_gamg_type", "classical -pc_gamg_threshold 0.25"},
 #endif
   };
   PetscFunctionBeginUser;
@@ -145,9 +148,13 @@ static PetscErrorCode ChangeValues(const Solver *s)
 /* With smoothers that leave the levels on the device, and with those that need them as AIJ. */
 static PetscErrorCode NewValuesKeepProlongators(void)
 {
-  static const char *const options[] = {"", "-mg_levels_pc_type sor", "-mg_levels_pc_type bjacobi -ksp_type gmres",
-                                        "-mg_levels_pc_type asm -ksp_type gmres", "-mg_levels_pc_type pbjacobi",
-                                        "-hipmat_gamg_host_limit 9000", "-pc_gamg_reuse_interpolation 0"};
+  static const char *const options[] = {"",
+                                        "-mg_levels_pc_type sor",
+                                        "-mg_levels_pc_type bjacobi -ksp_type gmres",
+                                        "-mg_levels_pc_type asm -ksp_type gmres",
+                                        "-mg_levels_pc_type pbjacobi",
+                                        "-hipmat_gamg_host_limit 9000",
+                                        "-pc_gamg_reuse_interpolation 0"};
   PetscFunctionBeginUser;
   for (int c = 0; c < LENGTH(options); c++) {
     PetscInt first, again;
@@ -162,9 +169,11 @@ static PetscErrorCode NewValuesKeepProlongators(void)
       PetscCall(ExpectGalerkin(&s));
     }
     const bool rebuilt = Counter("device AMG levels") > levels;
-    Expect(rebuilt == (c == LENGTH(options) - 1), "With '%s' the levels were %s", options[c], rebuilt ? "rebuilt" : "kept");
+    Expect(rebuilt == (c == LENGTH(options) - 1), "With '%s' the levels were %s", options[c],
+           rebuilt ? "rebuilt" : "kept");
     Expect(again <= first + 2, "With '%s' new values take %d iterations, not %d", options[c], (int)again, (int)first);
-    if (!c && PetscGlobalSize == 1) Expect(Counter("device symbolic products") == symbolic, "A pattern was computed again");
+    if (!c && PetscGlobalSize == 1)
+      Expect(Counter("device symbolic products") == symbolic, "A pattern was computed again");
     PetscCall(DestroySolver(&s));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -189,6 +198,64 @@ static PetscErrorCode NewPatternRebuilds(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode NewNonzerosInProlongatorCount(void)
+{
+  PetscInt iterations, rows, columns;
+  Solver s;
+  Mat A, P;
+  PetscFunctionBeginUser;
+  PetscCall(CreateSolver(&poisson, "", &s));
+  PetscCall(KSPSetUp(s.ksp));
+  PetscCall(GetLevel(&s, 0, &A, &P));
+  PetscCall(MatGetSize(P, &rows, &columns));
+  PetscCall(MatSetOption(P, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+  if (!PetscGlobalRank) PetscCall(MatSetValue(P, 0, columns - 1, 0.1, ADD_VALUES));
+  PetscCall(MatAssemblyBegin(P, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(P, MAT_FINAL_ASSEMBLY));
+  PetscCall(ChangeValues(&s));
+  PetscCall(Solve(&s, &iterations));
+  PetscCall(ExpectGalerkin(&s));
+  PetscCall(DestroySolver(&s));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The second mode is zero on half of the domain. PETSc computes a level's product again when it leaves some ranks. */
+static PetscErrorCode DependentModesLeaveNoZeroRow(void)
+{
+  PetscInt iterations, first, end;
+  MatNullSpace space;
+  Vec mode;
+  Solver s;
+  PetscFunctionBeginUser;
+  PetscCall(CreateSolver(&poisson, "-pc_mg_levels 2 -mg_coarse_pc_type redundant", &s));
+  PetscCall(VecDuplicate(s.b, &mode));
+  PetscCall(VecGetOwnershipRange(mode, &first, &end));
+  for (PetscInt i = first; i < PetscMin(end, 1000); i++) PetscCall(VecSetValue(mode, i, i % 2 ? 1 : -1, INSERT_VALUES));
+  PetscCall(VecAssemblyBegin(mode));
+  PetscCall(VecAssemblyEnd(mode));
+  PetscCall(VecNormalize(mode, NULL));
+  PetscCall(MatNullSpaceCreate(PETSC_COMM_WORLD, PETSC_TRUE, 1, &mode, &space));
+  PetscCall(MatSetNearNullSpace(s.A, space));
+  PetscCall(MatNullSpaceDestroy(&space));
+  PetscCall(VecDestroy(&mode));
+  PetscCall(Solve(&s, &iterations));
+  PetscCall(DestroySolver(&s));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode HybridMultigridTakesLevels(void)
+{
+  const PetscInt64 levels = Counter("device AMG levels");
+  PetscInt iterations;
+  PetscFunctionBeginUser;
+  PetscCall(SolveOnce(
+      &plate,
+      "-pc_type hmg -pc_hmg_use_subspace_coarsening -hmg_inner_pc_type gamg -hmg_inner_hipmat_gamg_host_limit 0",
+      &iterations, NULL));
+  Expect(Counter("device AMG levels") > levels, "The device built no level");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode CopyByRows(Mat A, Mat *copy)
 {
   PetscInt first, end, m, n;
@@ -208,12 +275,29 @@ static PetscErrorCode CopyByRows(Mat A, Mat *copy)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-typedef enum { VIEW, DUPLICATE, CONVERT, TRANSPOSE, PRODUCT, FACTOR, USES } Use;
+static PetscErrorCode ExpectSameArrays(Mat A, Mat copy)
+{
+  const PetscScalar *got, *expected;
+  PetscInt longest[2];
+  PetscFunctionBeginUser;
+  PetscCall(MatSeqAIJGetMaxRowNonzeros(A, longest));
+  PetscCall(MatSeqAIJGetMaxRowNonzeros(copy, longest + 1));
+  PetscCall(MatSeqAIJGetArrayRead(A, &got));
+  PetscCall(MatSeqAIJGetArrayRead(copy, &expected));
+  Expect(longest[0] == longest[1] && !memcmp(got, expected, (size_t)longest[0] * sizeof *got),
+         "A level's array is not its rows");
+  PetscCall(MatSeqAIJRestoreArrayRead(copy, &expected));
+  PetscCall(MatSeqAIJRestoreArrayRead(A, &got));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+typedef enum { VIEW, DUPLICATE, CONVERT, TRANSPOSE, PRODUCT, FACTOR, ARRAY, SYMMETRY, USES } Use;
 
 /* Gives a matrix that must multiply as A does. */
 static PetscErrorCode UseAsAIJ(Use use, Mat A, Mat copy, Mat *same)
 {
   PetscViewer viewer;
+  PetscBool symmetric = PETSC_TRUE;
   Mat other = NULL;
   PetscFunctionBeginUser;
   *same = NULL;
@@ -222,6 +306,9 @@ static PetscErrorCode UseAsAIJ(Use use, Mat A, Mat copy, Mat *same)
   if (use == TRANSPOSE) PetscCall(MatTranspose(A, MAT_INITIAL_MATRIX, same));
   if (use == PRODUCT) PetscCall(MatMatMult(copy, A, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &other));
   if (use == FACTOR && PetscGlobalSize == 1) PetscCall(MatGetFactor(A, MATSOLVERPETSC, MAT_FACTOR_LU, &other));
+  if (use == ARRAY && PetscGlobalSize == 1) PetscCall(ExpectSameArrays(A, copy));
+  if (use == SYMMETRY) PetscCall(MatIsSymmetric(A, 1e3 * PETSC_SMALL, &symmetric));
+  Expect(symmetric, "A level is not symmetric");
   if (use == VIEW) {
     PetscCall(PetscViewerASCIIOpen(PETSC_COMM_WORLD, "/dev/null", &viewer));
     PetscCall(MatView(A, viewer));
@@ -274,7 +361,8 @@ static PetscErrorCode SmoothersStayOnDevice(void)
     PetscCall(MatScale(s.A, 2));
     const PetscInt64 before = BytesMoved();
     PetscCall(Solve(&s, &iterations));
-    Expect(BytesMoved() - before < rows * (PetscInt64)sizeof(PetscScalar) / 2, "With %s, a new set-up and solve moved %g bytes", smoothers[c], (double)(BytesMoved() - before));
+    Expect(BytesMoved() - before < rows * (PetscInt64)sizeof(PetscScalar) / 2,
+           "With %s, a new set-up and solve moved %g bytes", smoothers[c], (double)(BytesMoved() - before));
     PetscCall(DestroySolver(&s));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -282,9 +370,18 @@ static PetscErrorCode SmoothersStayOnDevice(void)
 
 int main(int argc, char **argv)
 {
-  static PetscErrorCode (*const tests[])(void) = {SameBitsEachTime, HostSetUpIsPetscs, LargeLevelsStayOnDevice,
-                                                  OtherChoicesGoToPetsc, SettersCount, NewValuesKeepProlongators,
-                                                  NewPatternRebuilds, LevelsBehaveAsAIJ, SmoothersStayOnDevice};
+  static PetscErrorCode (*const tests[])(void) = {SameBitsEachTime,
+                                                  HostSetUpIsPetscs,
+                                                  LargeLevelsStayOnDevice,
+                                                  OtherChoicesGoToPetsc,
+                                                  SettersCount,
+                                                  NewValuesKeepProlongators,
+                                                  NewPatternRebuilds,
+                                                  LevelsBehaveAsAIJ,
+                                                  SmoothersStayOnDevice,
+                                                  NewNonzerosInProlongatorCount,
+                                                  DependentModesLeaveNoZeroRow,
+                                                  HybridMultigridTakesLevels};
   PetscInt only = -1;
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
   PetscCall(HipmatInitializePackage());

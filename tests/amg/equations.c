@@ -34,7 +34,8 @@ static PetscErrorCode CreateMatrix(Grid *g, MatType type, PetscInt neighbours, M
   g->end = g->nodes * (rank + 1 - (gap && rank > 0)) / (size - gap);
 
   PetscCall(MatCreate(PETSC_COMM_WORLD, A));
-  PetscCall(MatSetSizes(*A, (g->end - g->first) * g->block, (g->end - g->first) * g->block, PETSC_DECIDE, PETSC_DECIDE));
+  PetscCall(
+      MatSetSizes(*A, (g->end - g->first) * g->block, (g->end - g->first) * g->block, PETSC_DECIDE, PETSC_DECIDE));
   PetscCall(MatSetBlockSize(*A, g->block));
   PetscCall(MatSetType(*A, type));
   PetscCall(MatSeqAIJSetPreallocation(*A, room, NULL));
@@ -119,7 +120,8 @@ static PetscErrorCode CreateCoordinates(const Grid *g, Vec *coordinates)
   PetscCall(VecGetArray(*coordinates, &x));
   for (PetscInt node = 0; node < g->nodes; node++)
     for (PetscInt axis = 0; axis < g->block && Owns(g, node); axis++)
-      x[(Number(g, node) - g->first) * g->block + axis] = (PetscReal)Place(g, node, axis) / (PetscReal)g->side;
+      x[(Number(g, node) - g->first) * g->block + axis] =
+          g->problem->offset + (PetscReal)Place(g, node, axis) / (PetscReal)g->side;
   PetscCall(VecRestoreArray(*coordinates, &x));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -142,7 +144,8 @@ static PetscErrorCode CreateMesh(PetscInt side, DM *mesh)
     for (PetscInt k = 0; k < 6; k++) cells[6 * s + k] = ring[(turn + k - k / 3) % 4];
   }
 
-  PetscCall(DMPlexCreateFromCellListPetsc(PETSC_COMM_WORLD, 2, 2 * squares, n * n, 3, PETSC_TRUE, cells, 2, points, mesh));
+  PetscCall(
+      DMPlexCreateFromCellListPetsc(PETSC_COMM_WORLD, 2, 2 * squares, n * n, 3, PETSC_TRUE, cells, 2, points, mesh));
   PetscCall(PetscFree2(cells, points));
   PetscCall(DMPlexDistribute(*mesh, 0, NULL, &distributed));
   if (distributed) PetscCall(DMDestroy(mesh));

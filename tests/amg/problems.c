@@ -137,7 +137,7 @@ PetscErrorCode GetComplexity(const Solver *s, PetscReal *complexity)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The unknown of a mode that depends on the others has a column of zeros in P, and is left out. */
+/* An unknown whose column of P is zero is left out. */
 static PetscErrorCode ExpectProduct(Mat A, Mat P, Mat coarse)
 {
   PetscReal error, norm;

@@ -27,6 +27,7 @@ typedef struct {
   PetscInt nodes; /* roughly */
   Partition partition;
   PetscBool by_coordinates; /* elasticity gives the preconditioner those, and not its rigid body modes */
+  PetscReal offset;         /* of the coordinates */
 } Problem;
 
 typedef struct {

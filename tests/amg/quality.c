@@ -23,6 +23,7 @@ static const struct {
     {{IDENTITY_ROWS, 4000}, "-pc_gamg_threshold 0"},
     {{ELASTICITY_3D, 1000, EMPTY_RANK, PETSC_TRUE}, "-pc_gamg_threshold 0.01"},
     {{ELASTICITY_2D, 1600, SHUFFLED, PETSC_TRUE}, "-pc_gamg_aggressive_coarsening 0"},
+    {{ELASTICITY_2D, 1600, EVEN, PETSC_TRUE, 1e6}, ""},
     {{POISSON, 2700, EMPTY_RANK}, "-pc_gamg_aggressive_coarsening 0"},
     {{POISSON, 4000, SHUFFLED}, "-pc_gamg_aggressive_coarsening 2"},
     {{POISSON, 4000}, "-pc_gamg_agg_nsmooths 2"},

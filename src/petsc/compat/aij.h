@@ -15,7 +15,7 @@ typedef struct {
   PetscInt number1;
   void *pointers0[3];
   PetscBool flag2;
-  PetscInt numbers2[2];
+  PetscInt number2, longest_row;
   PetscBool flags3[2], owns_pattern, owns_values;
   Mat_CompressedRow filled_rows;
   PetscInt entries, *start, *column, *diagonal;

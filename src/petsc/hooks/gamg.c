@@ -100,8 +100,8 @@ static PetscErrorCode UploadModes(Mat A, void *context)
   if (build->modes_deferred) PetscFunctionReturn(HmModesFromNullSpace(A, A->nearnullsp, &build->modes));
 
   PetscCheck(gamg->data_cell_cols > 0 && gamg->data_sz == A->rmap->n * gamg->data_cell_cols, PETSC_COMM_SELF,
-             PETSC_ERR_ARG_SIZ, "The coordinates or the near-null space do not fit the matrix's %" PetscInt_FMT " local rows",
-             A->rmap->n);
+             PETSC_ERR_ARG_SIZ,
+             "The coordinates or the near-null space do not fit the matrix's %" PetscInt_FMT " local rows", A->rmap->n);
   PetscCall(HmModesFromHost(A->rmap->n, gamg->data_cell_cols, gamg->data, &build->modes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -314,6 +314,6 @@ PetscErrorCode HmGamgRegister(void)
   PetscFunctionBegin;
   PetscCall(HmWrapPC(PCGAMG, Create, &parent));
   PetscCall(HmCoarsenRegisterEvents());
-  PetscCall(HmLevelRegisterSolvers());
+  PetscCall(HmLevelRegister());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

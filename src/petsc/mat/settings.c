@@ -30,7 +30,7 @@ static PetscErrorCode Apply(Mat A)
   Settings *whole, *part;
   HmBlocks blocks;
   PetscFunctionBegin;
-  if (!A->data) PetscFunctionReturn(PETSC_SUCCESS); /* a level of multigrid, which has no such blocks */
+  if (!A->data) PetscFunctionReturn(PETSC_SUCCESS); /* a new level of multigrid, which has no such blocks */
   PetscCall(GetSettings(A, &whole));
   PetscCall(HmMatGetBlocks(A, &blocks));
 

@@ -24,7 +24,8 @@ static PetscErrorCode ReadOptions(PC pc, const char prefix[], PetscBool *on_devi
   PetscCheck(!set || !strcasecmp(where, "device") || !strcasecmp(where, "host"), comm, PETSC_ERR_ARG_OUTOFRANGE,
              "-%shipmat_gamg_setup %s is not legal: use device or host", prefix ? prefix : "", where);
   PetscCheck(*host_limit >= 0, comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "-%shipmat_gamg_host_limit %" PetscInt_FMT " is not legal: use 0 or more", prefix ? prefix : "", *host_limit);
+             "-%shipmat_gamg_host_limit %" PetscInt_FMT " is not legal: use 0 or more", prefix ? prefix : "",
+             *host_limit);
   if (set) *on_device = strcasecmp(where, "host") ? PETSC_TRUE : PETSC_FALSE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -45,10 +46,10 @@ static PetscBool IsForHostObjects(const char option[])
   static const char *const starts[] = {"mat_coarsen_", "pc_gamg_mat_coarsen_", "pc_gamg_agg_view_"};
   static const char of_prolongator[] = "pc_gamg_prolongator_";
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(starts); i++)
-    if (!strncmp(option, starts[i], strlen(starts[i]))) return PETSC_TRUE;
+    if (!strncasecmp(option, starts[i], strlen(starts[i]))) return PETSC_TRUE;
 
   const size_t length = sizeof of_prolongator - 1;
-  return !strncmp(option, of_prolongator, length) && isdigit(option[length]) ? PETSC_TRUE : PETSC_FALSE;
+  return !strncasecmp(option, of_prolongator, length) && isdigit(option[length]) ? PETSC_TRUE : PETSC_FALSE;
 }
 
 static PetscErrorCode FindOptionForHostObjects(PC pc, char obstacle[], size_t size)
@@ -58,9 +59,11 @@ static PetscErrorCode FindOptionForHostObjects(PC pc, char obstacle[], size_t si
   char *all, *rest;
   PetscFunctionBegin;
   PetscCall(PetscOptionsGetAll(((PetscObject)pc)->options, &all));
-  for (const char *word = strtok_r(all, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
-    if (word[0] == '-' && !strncmp(word + 1, prefix, length) && IsForHostObjects(word + 1 + length))
+  for (const char *word = strtok_r(all, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+    const bool prefixed = word[0] == '-' && !strncasecmp(word + 1, prefix, length);
+    if ((prefixed && IsForHostObjects(word + 1 + length)) || !strcasecmp(word, "-mat_filter_graph_view"))
       PetscCall(PetscStrncpy(obstacle, word, size));
+  }
   PetscCall(PetscFree(all));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -90,14 +93,15 @@ PetscErrorCode HmGamgGetLevelSettings(PC pc, Mat A, PetscInt modes, HmCoarsening
   const HmAggregation aggregation = HmAggregationOf(gamg);
   const bool aggressive = gamg->current_level < aggregation.aggressive_levels;
   PetscFunctionBegin;
-  *settings = (HmCoarseningSettings){.amg = {.threshold = (double)gamg->threshold[gamg->current_level],
-                                             .distance = aggressive && aggregation.squares_graph ? 2 : 1,
-                                             .passes = aggressive && !aggregation.squares_graph ? (int)aggregation.passes : 1,
-                                             .by_degree = aggregation.by_degree,
-                                             .modes = (int)modes},
-                                     .smoothing_steps = aggregation.smoothing_steps,
-                                     .least = gamg->emin,
-                                     .largest = gamg->emax};
+  *settings =
+      (HmCoarseningSettings){.amg = {.threshold = (double)gamg->threshold[gamg->current_level],
+                                     .distance = aggressive && aggregation.squares_graph ? 2 : 1,
+                                     .passes = aggressive && !aggregation.squares_graph ? (int)aggregation.passes : 1,
+                                     .by_degree = aggregation.by_degree,
+                                     .modes = (int)modes},
+                             .smoothing_steps = aggregation.smoothing_steps,
+                             .least = gamg->emin,
+                             .largest = gamg->emax};
   PetscCall(HmSettingsGetFormat(A, HM_DIAGONAL, &settings->amg.format));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

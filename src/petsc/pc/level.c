@@ -93,7 +93,7 @@ PetscErrorCode HmMatGetParallelMatrix(Mat A, hm_arena *arena, hm_parallel_matrix
              ((PetscObject)A)->type_name);
   *matrix = (hm_parallel_matrix){.first_column = A->cmap->rstart,
                                  .row_block = (int)PetscAbs(A->rmap->bs),
-                                 .column_block = (int)PetscAbs(A->cmap->bs)};
+                                 .column_block = (int)PetscAbs(A->rmap->N == A->cmap->N ? A->rmap->bs : A->cmap->bs)};
   PetscCall(HmMatDetectChanges(A, &blocks));
   PetscCall(HmMatGetMirror(blocks.block[HM_DIAGONAL], matrix->block + HM_DIAGONAL));
   if (A->rmap->size == 1) PetscFunctionReturn(PETSC_SUCCESS);

@@ -30,8 +30,7 @@
   X(findzerodiagonals, (Mat A, IS *s), (A, s)) \
   X(invertblockdiagonal, (Mat A, const PetscScalar **v), (A, v)) \
   X(invertvariableblockdiagonal, (Mat A, PetscInt n, const PetscInt *s, PetscScalar *v), (A, n, s, v)) \
-  X(issymmetric, (Mat A, PetscReal t, PetscBool *f), (A, t, f)) \
-  X(ishermitian, (Mat A, PetscReal t, PetscBool *f), (A, t, f)) \
+  X(findoffblockdiagonalentries, (Mat A, IS *s), (A, s)) \
   X(scale, (Mat A, PetscScalar s), (A, s)) \
   X(shift, (Mat A, PetscScalar s), (A, s)) \
   X(diagonalscale, (Mat A, Vec l, Vec r), (A, l, r)) \
@@ -76,6 +75,24 @@ static PetscErrorCode Equal(Mat A, Mat B, PetscBool *equal)
   return error ? error : MatEqual(A, B, equal);
 }
 
+static PetscErrorCode IsTranspose(Mat A, Mat B, PetscReal tolerance, PetscBool *is)
+{
+  const PetscErrorCode error = BothBecomeAIJ(A, B);
+  return error ? error : MatIsTranspose(A, B, tolerance, is);
+}
+
+static PetscErrorCode IsSymmetric(Mat A, PetscReal tolerance, PetscBool *is)
+{
+  const PetscErrorCode error = HmLevelBecomeAIJ(A);
+  return error ? error : MatIsSymmetric(A, tolerance, is);
+}
+
+static PetscErrorCode IsHermitian(Mat A, PetscReal tolerance, PetscBool *is)
+{
+  const PetscErrorCode error = HmLevelBecomeAIJ(A);
+  return error ? error : MatIsHermitian(A, tolerance, is);
+}
+
 static PetscErrorCode Convert(Mat A, MatType type, MatReuse reuse, Mat *B)
 {
   const PetscErrorCode error = HmLevelBecomeAIJ(A);
@@ -103,8 +120,8 @@ static PetscErrorCode AssemblyBegin(Mat A, MatAssemblyType type)
 /* PETSc itself keeps the options that say what a matrix is like. The others concern its storage. */
 static PetscErrorCode SetOption(Mat A, MatOption option, PetscBool value)
 {
-  static const MatOption described[] = {MAT_SYMMETRIC, MAT_STRUCTURALLY_SYMMETRIC,      MAT_HERMITIAN,
-                                        MAT_SPD,       MAT_SYMMETRY_ETERNAL,            MAT_STRUCTURAL_SYMMETRY_ETERNAL,
+  static const MatOption described[] = {MAT_SYMMETRIC,   MAT_STRUCTURALLY_SYMMETRIC,  MAT_HERMITIAN,
+                                        MAT_SPD,         MAT_SYMMETRY_ETERNAL,        MAT_STRUCTURAL_SYMMETRY_ETERNAL,
                                         MAT_SPD_ETERNAL, MAT_FORM_EXPLICIT_TRANSPOSE, MAT_SUBMAT_SINGLEIS};
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(described); i++)
     if (option == described[i]) return PETSC_SUCCESS;
@@ -129,15 +146,22 @@ PetscErrorCode HmLevelSetForwardingOps(Mat A, const struct _MatOps *aij)
   A->ops->axpy = AXPY;
   A->ops->copy = Copy;
   A->ops->equal = Equal;
+  A->ops->issymmetric = IsSymmetric;
+  A->ops->ishermitian = IsHermitian;
   A->ops->convert = Convert;
   A->ops->setvalues = SetValues;
   A->ops->assemblybegin = AssemblyBegin;
   A->ops->setoption = SetOption;
   A->ops->productsetfromoptions = ChooseProduct;
+  PetscCall(PetscObjectComposeFunction((PetscObject)A, "MatIsTranspose_C", IsTranspose));
   return PetscObjectComposeFunction((PetscObject)A, ANY_PRODUCT, ChooseProduct);
 }
 
-PetscErrorCode HmLevelRemoveForwarding(Mat A) { return PetscObjectComposeFunction((PetscObject)A, ANY_PRODUCT, NULL); }
+PetscErrorCode HmLevelRemoveForwarding(Mat A)
+{
+  PetscCall(PetscObjectComposeFunction((PetscObject)A, "MatIsTranspose_C", NULL));
+  return PetscObjectComposeFunction((PetscObject)A, ANY_PRODUCT, NULL);
+}
 
 static PetscErrorCode GetFactor(Mat A, MatSolverType solver, MatFactorType type, Mat *factor)
 {
@@ -160,7 +184,8 @@ static PetscErrorCode GetDefaultFactor(Mat A, MatFactorType type, Mat *factor)
   return GetFactor(A, NULL, type, factor);
 }
 
-static PetscErrorCode RegisterSolver(MatSolverType solver, MatType type, PetscErrorCode (*get)(Mat, MatFactorType, Mat *))
+static PetscErrorCode RegisterSolver(MatSolverType solver, MatType type,
+                                     PetscErrorCode (*get)(Mat, MatFactorType, Mat *))
 {
   PetscBool exists;
   PetscFunctionBegin;
@@ -170,10 +195,14 @@ static PetscErrorCode RegisterSolver(MatSolverType solver, MatType type, PetscEr
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A program that gives a new matrix the type of a level wants one that it can assemble. */
+static PetscErrorCode CreateLikeLevel(Mat A) { return MatSetType(A, MATSELLHIP); }
+
 /* With no solver named, PETSc prefers the one registered under the type's whole name. */
-PetscErrorCode HmLevelRegisterSolvers(void)
+PetscErrorCode HmLevelRegister(void)
 {
   PetscFunctionBegin;
+  PetscCall(MatRegister(HM_LEVEL, CreateLikeLevel));
 #define REGISTER_SOLVER(name) PetscCall(RegisterSolver(#name, HM_LEVEL_PREFIX, GetFactor_##name));
   SOLVERS(REGISTER_SOLVER)
   PetscCall(RegisterSolver(MATSOLVERHIPSPARSE, HM_LEVEL, GetDefaultFactor));

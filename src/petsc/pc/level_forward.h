@@ -6,5 +6,5 @@
 /* Gives A those of them that `aij` has. */
 PetscErrorCode HmLevelSetForwardingOps(Mat A, const struct _MatOps *aij);
 PetscErrorCode HmLevelRemoveForwarding(Mat A);
-/* Lets the direct solvers that this PETSc has take a level. */
-PetscErrorCode HmLevelRegisterSolvers(void);
+/* Makes the type known, and lets the direct solvers that this PETSc has take a level. */
+PetscErrorCode HmLevelRegister(void);

@@ -194,6 +194,10 @@ static PetscErrorCode HandOverIdentity(Mat A, Mat B)
   SWAP(A->transnullsp, B->transnullsp);
   SWAP(A->nearnullsp, B->nearnullsp);
   SWAP(A->product, B->product);
+  SWAP(A->nblocks, B->nblocks);
+  SWAP(A->bsizes, B->bsizes);
+  if (A->rmap->mapping && A->cmap->mapping)
+    PetscCall(MatSetLocalToGlobalMapping(B, A->rmap->mapping, A->cmap->mapping));
   B->ops->productnumeric = A->ops->productnumeric;
   B->nonzerostate = A->nonzerostate;
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -4,6 +4,7 @@
 #include "petsc/mat/parent.h"
 #include "petsc/mat/settings.h"
 #include "petsc/mat/vectors.h"
+#include "petsc/pc/level_arrays.h"
 #include "petsc/pc/level_forward.h"
 #include "petsc/pc/level_host.h"
 #include "petsc/pc/level_sor.h"
@@ -37,7 +38,10 @@ static PetscErrorCode Apply(Mat A, PetscBool transposed, Vec x, Vec addend, Vec 
 static PetscErrorCode Mult(Mat A, Vec x, Vec y) { return Apply(A, PETSC_FALSE, x, NULL, y, PETSC_FALSE); }
 static PetscErrorCode MultAdd(Mat A, Vec x, Vec z, Vec y) { return Apply(A, PETSC_FALSE, x, z, y, PETSC_FALSE); }
 static PetscErrorCode MultTranspose(Mat A, Vec x, Vec y) { return Apply(A, PETSC_TRUE, x, NULL, y, PETSC_FALSE); }
-static PetscErrorCode MultTransposeAdd(Mat A, Vec x, Vec z, Vec y) { return Apply(A, PETSC_TRUE, x, z, y, PETSC_FALSE); }
+static PetscErrorCode MultTransposeAdd(Mat A, Vec x, Vec z, Vec y)
+{
+  return Apply(A, PETSC_TRUE, x, z, y, PETSC_FALSE);
+}
 
 static PetscErrorCode Residual(Mat A, Vec b, Vec x, Vec r)
 {
@@ -106,9 +110,36 @@ static PetscErrorCode GetDiagonalBlock(Mat A, Mat *block)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode GetGhosts(Mat A, PetscInt *count, const PetscInt *ghosts[])
+{
+  HmLevel *level;
+  PetscFunctionBegin;
+  PetscCall(HmMatGetLevel(A, &level));
+  if (count) *count = level->ghosts.count;
+  if (ghosts) *ghosts = level->ghost_columns;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Destroy(Mat A)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscFree(A->data));
+  PetscCall(HmLevelRemoveForwarding(A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static hm_status FindLongestRow(const HmLevel *level, int32_t *length)
+{
+  hm_csr pattern;
+  if (level->parallel) return HM_OK;
+  HM_TRY(hm_structure_csr(hm_matrix_structure(level->matrix.block[HM_DIAGONAL]), &pattern));
+  return hm_csr_longest_row(&pattern, length);
+}
+
 static PetscErrorCode SetUpLevel(Mat A, Mat model, hm_parallel_matrix *matrix)
 {
   const hm_size size = hm_structure_size(hm_matrix_structure(matrix->block[HM_DIAGONAL]));
+  int32_t longest_row = 0;
   HmLevel *level;
   PetscFunctionBegin;
   PetscCall(MatSetSizes(A, size.rows, size.columns, PETSC_DETERMINE, PETSC_DETERMINE));
@@ -128,12 +159,15 @@ static PetscErrorCode SetUpLevel(Mat A, Mat model, hm_parallel_matrix *matrix)
   A->ops->sor = HmLevelSOR;
   A->ops->getdiagonal = GetDiagonal;
   A->ops->getinfo = GetInfo;
+  A->ops->getghosts = GetGhosts;
   A->ops->view = View;
   A->ops->getvecs = HmMatCreateVecs;
   A->ops->getrow = HmLevelGetRow;
   A->ops->getvalues = HmLevelGetValues;
   A->ops->getdiagonalblock = GetDiagonalBlock;
-  A->ops->destroy = HmLevelRemoveForwarding;
+  A->ops->destroy = Destroy;
+  HmCall(FindLongestRow(level, &longest_row));
+  PetscCall(HmLevelSetStandIn(A, longest_row));
 
   PetscCall(PetscObjectChangeTypeName((PetscObject)A, HM_LEVEL));
   A->preallocated = A->assembled = PETSC_TRUE;

@@ -51,6 +51,7 @@ static PetscErrorCode Register(void)
   PetscCall(HmMatHooksRegister());
   PetscCall(HmMultigridRegister());
   PetscCall(HmGamgRegister());
+  PetscCall(HmGamgExportRegister());
   PetscCall(HmJacobiRegister());
   PetscCall(HmPointBlockRegister());
   PetscCall(HmGatherRegister());
