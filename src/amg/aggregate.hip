@@ -151,6 +151,19 @@ hm_status dismiss_lone_roots(hm_csr g, const uint32_t *state, const int64_t *lab
       });
 }
 
+/* After the roots have been numbered anew, each follower gets the new number of the root that it had. */
+hm_status follow_roots(hm_ranks *ranks, const BlockPattern &graph, const uint32_t *state, const int64_t *old_label,
+                       int64_t *label)
+{
+  const hm_csr g = graph.csr;
+  HM_TRY(for_each(
+      "followers of roots", g.rows, HM_LAMBDA(int32_t i) {
+        for (int32_t p = g.start[i]; state[i] != root && p < g.start[i + 1]; p++)
+          if (state[g.column[p]] == root && old_label[g.column[p]] == old_label[i]) label[i] = label[g.column[p]];
+      }));
+  return graph.columns.fetch_ghosts(ranks, label);
+}
+
 hm_status label_nodes(hm_ranks *ranks, const BlockPattern &graph, Rule rule, Labels *labels)
 {
   HM_ARENA(arena);
@@ -164,7 +177,12 @@ hm_status label_nodes(hm_ranks *ranks, const BlockPattern &graph, Rule rule, Lab
 
   HM_TRY(HM_TEMPORARY(&arena, graph.csr.rows, &kept));
   HM_TRY(dismiss_lone_roots(graph.csr, state, labels->of_node, kept));
+
+  int64_t *old_label;
+  HM_TRY(HM_TEMPORARY(&arena, graph.csr.columns, &old_label));
+  HM_TRY(hm_copy(old_label, labels->of_node, (size_t)graph.csr.columns * sizeof *old_label));
   HM_TRY(number_roots(ranks, graph, kept, labels));
+  HM_TRY(follow_roots(ranks, graph, state, old_label, labels->of_node));
   return grow(ranks, graph, 2, labels->of_node);
 }
 

@@ -223,16 +223,17 @@ static PetscErrorCode NewNonzerosInProlongatorCount(void)
 static PetscErrorCode DependentModesLeaveNoZeroRow(void)
 {
   PetscInt iterations, first, end;
+  PetscScalar *entries;
   MatNullSpace space;
   Vec mode;
   Solver s;
   PetscFunctionBeginUser;
-  PetscCall(CreateSolver(&poisson, "-pc_mg_levels 2 -mg_coarse_pc_type redundant", &s));
+  PetscCall(CreateSolver(&poisson, "-pc_mg_levels 2 -mg_coarse_pc_type redundant -ksp_error_if_not_converged", &s));
   PetscCall(VecDuplicate(s.b, &mode));
   PetscCall(VecGetOwnershipRange(mode, &first, &end));
-  for (PetscInt i = first; i < PetscMin(end, 1000); i++) PetscCall(VecSetValue(mode, i, i % 2 ? 1 : -1, INSERT_VALUES));
-  PetscCall(VecAssemblyBegin(mode));
-  PetscCall(VecAssemblyEnd(mode));
+  PetscCall(VecGetArrayWrite(mode, &entries));
+  for (PetscInt i = first; i < end; i++) entries[i - first] = (i < 1000) * (i % 2 ? 1 : -1);
+  PetscCall(VecRestoreArrayWrite(mode, &entries));
   PetscCall(VecNormalize(mode, NULL));
   PetscCall(MatNullSpaceCreate(PETSC_COMM_WORLD, PETSC_TRUE, 1, &mode, &space));
   PetscCall(MatSetNearNullSpace(s.A, space));
