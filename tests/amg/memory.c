@@ -32,7 +32,7 @@ int main(int argc, char **argv)
   PetscCall(HipmatInitializePackage());
 
   /* PETSc's own set-up needs room for a few dozen vectors. */
-  for (size_t room = 25000 * sizeof(PetscScalar) / (size_t)PetscGlobalSize; !levels; room += room / 6) {
+  for (size_t room = (PetscGlobalSize > 1 ? 12000 : 25000) * sizeof(PetscScalar); !levels; room += room / 6) {
     PetscCall(SetUpWithin(room, &levels, &fallbacks));
     Expect(levels || fallbacks, "With %zu bytes of room the host took over in silence", room);
     refusals += !levels;
