@@ -30,10 +30,11 @@ static PetscErrorCode Stays(const char options[], PetscInt fields, PetscInt64 ha
   Vec x[2];
   PetscCall(UseOptions("%s", options));
   BOTH (side) PetscCall(SolveTwice(side, fields, &x[side]));
-  /* In parallel PETSc gathers the coarsest level on the host, with three reads on each rank for each cycle. */
+  /* In parallel PETSc gathers the coarsest level on the host, with three reads on each rank for each cycle, and places
+   * its array in other vectors. */
   const int coarse_reads = setting.ranks > 1 && strstr(options, "-pc_type mg") ? 3 * setting.ranks : 0;
   EXPECT_COUNT("device MatMult calls", >=, ITERATIONS * setting.ranks);
-  EXPECT_COUNT("host fallbacks", ==, 0);
+  EXPECT_COUNT("host fallbacks", <=, (ITERATIONS + 1) * coarse_reads);
   EXPECT_COUNT("host reads of vectors", <=, (ITERATIONS + 1) * coarse_reads);
   EXPECT_COUNT("layout builds", ==, 0);
   EXPECT_COUNT("matrix value uploads", ==, 0);
