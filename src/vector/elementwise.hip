@@ -97,6 +97,32 @@ struct Binary {
   }
 };
 
+#if HM_COMPLEX
+/* The modulus is applied in two halves, as it may overflow where neither part does. */
+HM_DEVICE hm_scalar exponential(hm_scalar a)
+{
+  if (a.im == 0) return {exp(a.re), a.im};
+  const hm_real half = exp(a.re / 2);
+  if (half == 0) return zero();
+  return {half * cos(a.im) * half, half * sin(a.im) * half};
+}
+
+HM_DEVICE hm_scalar logarithm(hm_scalar a) { return {log(magnitude(a)), atan2(a.im, a.re)}; }
+#else
+HM_DEVICE hm_scalar exponential(hm_scalar a) { return exp(a); }
+HM_DEVICE hm_scalar logarithm(hm_scalar a) { return log(a); }
+#endif
+
+/* These need many registers, so the simpler ones have a kernel of their own. */
+struct Transcendental {
+  hm_unary operation;
+  const hm_scalar *x;
+  HM_DEVICE hm_scalar operator()(int64_t i) const
+  {
+    return operation == HM_EXPONENTIAL ? exponential(x[i]) : logarithm(x[i]);
+  }
+};
+
 struct Unary {
   hm_unary operation;
   const hm_scalar *x;
@@ -107,6 +133,9 @@ struct Unary {
     case HM_RECIPROCAL: return a == zero() ? zero() : from_real(1) / a;
     case HM_MAGNITUDE: return from_real(magnitude(a));
     case HM_ROOT_OF_MAGNITUDE: return from_real(sqrt(magnitude(a)));
+    case HM_SIGN: return from_real((hm_real)((real_part(a) > 0) - (real_part(a) < 0)));
+    case HM_SIGN_OR_SIGNED_ZERO: return from_real(copysign((hm_real)(real_part(a) != 0), real_part(a)));
+    case HM_SIGN_BIT: return from_real(copysign((hm_real)1, real_part(a)));
     default: return conjugate(a);
     }
   }
@@ -171,6 +200,8 @@ hm_status hm_vector_binary(int64_t n, hm_binary operation, const hm_scalar *a, c
 
 hm_status hm_vector_unary(int64_t n, hm_unary operation, const hm_scalar *x, hm_scalar *y)
 {
+  if (operation == HM_EXPONENTIAL || operation == HM_LOGARITHM)
+    return launch("pointwise", threads_for(n), assign<1, Transcendental>, n, Transcendental{operation, x}, y);
   return run("pointwise", n, Unary{operation, x}, y);
 }
 

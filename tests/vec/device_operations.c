@@ -1,4 +1,4 @@
-/* What Krylov methods and Jacobi use. */
+/* What Krylov methods, Jacobi and time steppers use. */
 #include "model.h"
 
 static PetscErrorCode Set(Step *s) { return VecSet(s->x, s->a); }
@@ -30,6 +30,42 @@ static PetscErrorCode Nonlinear(Step *s)
   PetscCall(VecSqrtAbs(s->y));
   PetscCall(VecPointwiseDivide(s->z, s->x, s->y));
   PetscCall(VecReciprocal(s->y));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Likewise, the exponent is brought into the unit disc, and the logarithm is taken to the right of zero. */
+static PetscErrorCode Transcendental(Step *s)
+{
+  PetscFunctionBeginUser;
+  PetscCall(VecPointwiseMaxAbs(s->z, s->y, s->y));
+  PetscCall(VecShift(s->z, 1));
+  PetscCall(VecPointwiseDivide(s->y, s->y, s->z));
+  PetscCall(VecExp(s->y));
+  PetscCall(VecAXPY(s->z, 0.25, s->y));
+  PetscCall(VecLog(s->z));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Rounding could move a location or a sign, so those are left to measures.c, whose entries are exact. */
+static PetscErrorCode Measures(Step *s)
+{
+  PetscReal value[6] = {0};
+  PetscFunctionBeginUser;
+  if (s->N) PetscCall(VecMax(s->x, NULL, value));
+  if (s->N) PetscCall(VecMin(s->y, NULL, value + 1));
+  PetscCall(VecAbs(s->z));
+  PetscCall(VecShift(s->z, 1));
+  PetscCall(VecMaxPointwiseDivide(s->x, s->z, value + 2));
+#if PETSC_VERSION_GE(3, 20, 0)
+  PetscInt count[3];
+  PetscCall(VecErrorWeightedNorms(s->z, s->y, NULL, Draw(s, 2) ? NORM_2 : NORM_INFINITY, 1, Draw(s, 2) ? s->z : NULL,
+                                  0.5, NULL, -1, value + 3, count, value + 4, count + 1, value + 5, count + 2));
+  for (int i = 0; i < LENGTH(count); i++) s->result[LENGTH(value) + i] = (PetscReal)count[i];
+#endif
+#if PETSC_VERSION_GE(3, 26, 0)
+  if (s->N) PetscCall(VecSetStdBasis(s->z, Draw(s, (int)s->N)));
+#endif
+  for (int i = 0; i < LENGTH(value); i++) s->result[i] = value[i];
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -181,6 +217,8 @@ const Operation DeviceOperations[] = {ENTRY(Set),
                                       ENTRY(TDot),
                                       ENTRY(Sum),
                                       ENTRY(Nonlinear),
+                                      ENTRY(Transcendental),
+                                      ENTRY(Measures),
                                       ENTRY(MAXPY),
                                       ENTRY(MDot),
                                       ENTRY(Norms),

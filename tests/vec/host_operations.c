@@ -47,16 +47,12 @@ static PetscErrorCode SetValues(Step *s)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Extremes(Step *s)
+static PetscErrorCode StrideNorm(Step *s)
 {
-  PetscReal largest = 0, smallest = 0, stride_norm;
+  PetscReal stride_norm;
   PetscFunctionBeginUser;
-  if (s->N) PetscCall(VecMax(s->x, NULL, &largest));
-  if (s->N) PetscCall(VecMin(s->y, NULL, &smallest));
   PetscCall(VecStrideNorm(s->z, 0, NORM_1, &stride_norm));
-  s->result[0] = largest;
-  s->result[1] = smallest;
-  s->result[2] = stride_norm;
+  s->result[0] = stride_norm;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -134,7 +130,7 @@ const Operation HostOperations[] = {{"Fill", Fill},
                                     {"EditArray", EditArray},
                                     {"HoldArray", HoldArray},
                                     {"SetValues", SetValues},
-                                    {"Extremes", Extremes},
+                                    {"StrideNorm", StrideNorm},
                                     {"PlaceAndReset", PlaceAndReset},
                                     {"Replace", Replace},
                                     {"SetTypeAgain", SetTypeAgain},

@@ -56,6 +56,10 @@ typedef PetscOptionItems HmOptionItems;
 #define HM_UNLESS_SELL_GETTERS(...)
 #endif
 
+#define HM_HAS_WEIGHTED_NORMS PETSC_VERSION_GE(3, 20, 0)
+#define HM_HAS_POINTWISE_SIGN PETSC_VERSION_GE(3, 25, 0)
+#define HM_HAS_STANDARD_BASIS PETSC_VERSION_GE(3, 26, 0)
+
 #define HM_SLEPC_KNOWS_HIP PETSC_VERSION_GE(3, 22, 0) /* the two are released together */
 #define HM_JACOBI_LOCKS_ITS_DIAGONALS (PETSC_VERSION_GE(3, 21, 0) && PETSC_VERSION_LT(3, 27, 0))
 

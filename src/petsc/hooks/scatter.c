@@ -51,7 +51,8 @@ static bool IsParallel(Vec v) { return v && v->map->size > 1; }
 
 static bool SuitsDevice(Vec v, hm_access access)
 {
-  return v && HmVecIsCurrent(v, HM_ON_DEVICE) && !(access == HM_WRITE && HmVecIsHeld(v));
+  if (!v || HmVecStateOf(v)->bound_to_host) return false;
+  return HmVecIsCurrent(v, HM_ON_DEVICE) && !(access == HM_WRITE && HmVecIsHeld(v));
 }
 
 /* Every rank must agree on using the halo, so in parallel that may depend on types but not on where entries are. */

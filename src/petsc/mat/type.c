@@ -1,6 +1,7 @@
 #include "petsc/mat/type.h"
 
 #include "petsc/mat/adopt.h"
+#include "petsc/mat/coloring.h"
 #include "petsc/mat/convert.h"
 #include "petsc/mat/coo.h"
 #include "petsc/mat/coo_interface.h"
@@ -89,6 +90,7 @@ static void SetOps(struct _MatOps *ops, PetscBool parallel)
 {
   ops->destroy = parallel ? DestroyParallel : DestroySequential;
   ops->view = HmMatView;
+  ops->fdcoloringapply = HmMatFDColoringApply;
   ops->getdiagonal = HmMatGetDiagonal;
   ops->setfromoptions = SetFromOptions;
   ops->productsetfromoptions = HmMatProductSetFromOptions;

@@ -120,7 +120,8 @@ static const char *Caller(void)
    entries, such as a user's residual function, a viewer, an external package or an update of the host's CSR. */
 static PetscBool IsFallback(const char *caller)
 {
-  static const char *const wants_entries[] = {"View", "Values", "Array", "Assembly", "DiagonalScale", "ZeroRows"};
+  static const char *const wants_entries[] = {"View",          "Values",   "Array",     "Assembly",
+                                              "DiagonalScale", "ZeroRows", "FDColoring"};
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(wants_entries); i++)
     if (strstr(caller, wants_entries[i])) return PETSC_FALSE;
   return StartsWith(caller, "Mat") || StartsWith(caller, "Vec") ? PETSC_TRUE : PETSC_FALSE;

@@ -138,16 +138,19 @@ static PetscErrorCode Binary(hm_binary operation, Vec w, Vec x, Vec y)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Unary(hm_unary operation, Vec y)
+static PetscErrorCode Map(hm_unary operation, Vec x, Vec y)
 {
   HmOperands operands = {.operation = "VecPointwise"};
-  PetscScalar *out;
+  PetscScalar *in, *out;
   PetscFunctionBegin;
-  HmUnlessRoom(HmUnaryOnHost(operation, y), 1, &y);
-  PetscCall(HmVecAcquire(&operands, y, HM_READ_WRITE, &out));
-  PetscCall(Finish(&operands, hm_vector_unary(y->map->n, operation, out, out), 0));
+  HmUnlessRoom(HmUnaryOnHost(operation, x, y), 2, (Vec[]){x, y});
+  PetscCall(HmVecAcquire(&operands, x, HM_READ, &in));
+  PetscCall(HmVecAcquire(&operands, y, HM_WRITE, &out));
+  PetscCall(Finish(&operands, hm_vector_unary(y->map->n, operation, in, out), 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+static PetscErrorCode Unary(hm_unary operation, Vec y) { return Map(operation, y, y); }
 
 static PetscErrorCode Times(Vec w, Vec x, Vec y) { return Binary(HM_TIMES, w, x, y); }
 static PetscErrorCode Over(Vec w, Vec x, Vec y)
@@ -161,6 +164,42 @@ static PetscErrorCode Reciprocal(Vec y) { return Unary(HM_RECIPROCAL, y); }
 static PetscErrorCode Magnitude(Vec y) { return Unary(HM_MAGNITUDE, y); }
 static PetscErrorCode RootOfMagnitude(Vec y) { return Unary(HM_ROOT_OF_MAGNITUDE, y); }
 static PetscErrorCode Conjugate(Vec y) { return HM_COMPLEX ? Unary(HM_CONJUGATE, y) : PETSC_SUCCESS; }
+static PetscErrorCode Exponential(Vec y) { return Unary(HM_EXPONENTIAL, y); }
+static PetscErrorCode Logarithm(Vec y) { return Unary(HM_LOGARITHM, y); }
+
+#if HM_HAS_STANDARD_BASIS
+static PetscErrorCode SetStandardBasis(Vec y, PetscInt index)
+{
+  HmOperands operands = {.operation = "VecSetStdBasis"};
+  const PetscScalar one = 1;
+  PetscScalar *out;
+  PetscFunctionBegin;
+  PetscCall(Set(y, 0));
+  if (index < y->map->rstart || index >= y->map->rend) PetscFunctionReturn(PETSC_SUCCESS);
+
+  HmUnlessRoom(HmSetEntryOnHost(y, index - y->map->rstart, one), 1, &y);
+  PetscCall(HmVecAcquire(&operands, y, HM_READ_WRITE, &out));
+  PetscCall(Finish(&operands, hm_vector_set(1, &one, out + (index - y->map->rstart)), 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+#endif
+
+#if HM_HAS_POINTWISE_SIGN
+static PetscErrorCode Sign(Vec y, Vec x, VecSignMode mode, PETSC_UNUSED PetscDeviceContext context)
+{
+  if (mode == VEC_SIGN_ZERO_TO_ZERO) return Map(HM_SIGN, x, y);
+  return Map(mode == VEC_SIGN_ZERO_TO_SIGNED_ZERO ? HM_SIGN_OR_SIGNED_ZERO : HM_SIGN_BIT, x, y);
+}
+#endif
+
+PetscErrorCode HmVecComposeArithmetic(PETSC_UNUSED Vec v, PETSC_UNUSED PetscBool ours)
+{
+  PetscFunctionBegin;
+#if HM_HAS_POINTWISE_SIGN
+  PetscCall(PetscObjectComposeFunction((PetscObject)v, VecAsyncFnName(PointwiseSign), ours ? Sign : NULL));
+#endif
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 void HmVecSetArithmeticOps(struct _VecOps *ops)
 {
@@ -185,4 +224,9 @@ void HmVecSetArithmeticOps(struct _VecOps *ops)
   ops->abs = Magnitude;
   ops->sqrt = RootOfMagnitude;
   ops->conjugate = Conjugate;
+  ops->exp = Exponential;
+  ops->log = Logarithm;
+#if HM_HAS_STANDARD_BASIS
+  ops->setstdbasis = SetStandardBasis;
+#endif
 }

@@ -4,3 +4,5 @@
 #include "petsc/compat/compat.h"
 
 void HmVecSetArithmeticOps(struct _VecOps *ops);
+/* Adds those that PETSc looks up by name, or takes them away. */
+PetscErrorCode HmVecComposeArithmetic(Vec v, PetscBool ours);

@@ -9,7 +9,8 @@ PetscErrorCode HmVecsReserve(PetscInt count, const Vec vectors[], PetscBool *fit
   *fit = PETSC_TRUE;
   for (PetscInt i = 0; i < count && *fit; i++) {
     HmVecState *state = HmVecStateOf(vectors[i]);
-    if (!state || state->view.storage->buffer.device) continue;
+    if (state && state->bound_to_host) *fit = PETSC_FALSE;
+    if (!state || !*fit || state->view.storage->buffer.device) continue;
 
     hm_buffer *buffer = &state->view.storage->buffer;
     PetscCall(HmUseDevice());
@@ -43,6 +44,16 @@ PetscErrorCode HmCombineOnHost(Vec y, int terms, const PetscScalar factor[], con
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode HmSetEntryOnHost(Vec y, PetscInt local_index, PetscScalar value)
+{
+  PetscScalar *array;
+  PetscFunctionBegin;
+  PetscCall(VecGetArray(y, &array));
+  array[local_index] = value;
+  PetscCall(VecRestoreArray(y, &array));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HmShiftOnHost(Vec y, PetscScalar shift)
 {
   PetscScalar *array;
@@ -65,19 +76,32 @@ PetscErrorCode HmBinaryOnHost(hm_binary operation, Vec w, Vec x, Vec y)
   }
 }
 
-PetscErrorCode HmUnaryOnHost(hm_unary operation, Vec y)
+static PetscScalar Evaluate(hm_unary operation, PetscScalar a)
 {
-  PetscScalar *array;
-  PetscFunctionBegin;
-  if (operation == HM_RECIPROCAL) PetscFunctionReturn(HmVecParent(y)->reciprocal(y));
-  if (operation == HM_CONJUGATE) PetscFunctionReturn(HmVecParent(y)->conjugate(y));
-
-  PetscCall(VecGetArray(y, &array));
-  for (PetscInt i = 0; i < y->map->n; i++) {
-    const PetscReal magnitude = PetscAbsScalar(array[i]);
-    array[i] = operation == HM_MAGNITUDE ? magnitude : PetscSqrtReal(magnitude);
+  const PetscReal real = PetscRealPart(a);
+  switch (operation) {
+  case HM_RECIPROCAL: return a == (PetscScalar)0 ? 0 : 1 / a;
+  case HM_MAGNITUDE: return PetscAbsScalar(a);
+  case HM_ROOT_OF_MAGNITUDE: return PetscSqrtReal(PetscAbsScalar(a));
+  case HM_EXPONENTIAL: return PetscExpScalar(a);
+  case HM_LOGARITHM: return PetscLogScalar(a);
+  case HM_SIGN: return (PetscReal)((real > 0) - (real < 0));
+  case HM_SIGN_OR_SIGNED_ZERO: return PetscCopysignReal((PetscReal)(real != 0), real);
+  case HM_SIGN_BIT: return PetscCopysignReal(1, real);
+  default: return PetscConj(a);
   }
-  PetscCall(VecRestoreArray(y, &array));
+}
+
+PetscErrorCode HmUnaryOnHost(hm_unary operation, Vec x, Vec y)
+{
+  const PetscScalar *in;
+  PetscScalar *out;
+  PetscFunctionBegin;
+  PetscCall(VecGetArrayRead(x, &in));
+  PetscCall(VecGetArray(y, &out));
+  for (PetscInt i = 0; i < y->map->n; i++) out[i] = Evaluate(operation, in[i]);
+  PetscCall(VecRestoreArray(y, &out));
+  PetscCall(VecRestoreArrayRead(x, &in));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -85,7 +109,8 @@ PetscErrorCode HmDotsOnHost(Vec x, PetscInt count, const Vec y[], PetscBool conj
 {
   const struct _VecOps *parent = HmVecParent(x);
   PetscFunctionBegin;
-  for (PetscInt j = 0; j < count; j++) PetscCall((conjugate ? parent->dot_local : parent->tdot_local)(x, y[j], result + j));
+  for (PetscInt j = 0; j < count; j++)
+    PetscCall((conjugate ? parent->dot_local : parent->tdot_local)(x, y[j], result + j));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

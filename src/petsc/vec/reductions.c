@@ -39,9 +39,8 @@ static PetscErrorCode Reduce(Vec x, hm_reduction reduction, PetscScalar *result)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Joins `count` reals over the ranks. A rank whose device failed still takes part, and tells the others. Long lists go
-   in pieces, since an allocation could fail on one rank too. */
-static PetscErrorCode Join(Vec x, PetscErrorCode error, PetscInt count, PetscReal value[], MPI_Op op)
+/* Long lists go in pieces, since an allocation could fail on one rank too. */
+PetscErrorCode HmVecJoin(Vec x, PetscErrorCode error, PetscInt count, PetscReal value[], MPI_Op op)
 {
   enum { PIECE = 512 };
   MPI_Comm comm = PetscObjectComm((PetscObject)x);
@@ -63,8 +62,8 @@ static PetscErrorCode Join(Vec x, PetscErrorCode error, PetscInt count, PetscRea
 
 static PetscErrorCode Dots(Vec x, PetscInt count, const Vec y[], PetscBool conjugate, PetscScalar result[])
 {
-  return Join(x, LocalDots(x, count, y, conjugate, result), count * (HM_COMPLEX ? 2 : 1), (PetscReal *)result,
-              MPIU_SUM);
+  return HmVecJoin(x, LocalDots(x, count, y, conjugate, result), count * (HM_COMPLEX ? 2 : 1), (PetscReal *)result,
+                   MPIU_SUM);
 }
 
 static PetscErrorCode MDotLocal(Vec x, PetscInt count, const Vec y[], PetscScalar r[])
@@ -143,8 +142,8 @@ static PetscErrorCode NormLocal(Vec x, NormType type, PetscReal norm[])
 static PetscErrorCode Norm(Vec x, NormType type, PetscReal norm[])
 {
   PetscFunctionBegin;
-  PetscCall(Join(x, NormParts(x, type, norm), type == NORM_1_AND_2 ? 2 : 1, norm,
-                 type == NORM_INFINITY ? MPIU_MAX : MPIU_SUM));
+  PetscCall(HmVecJoin(x, NormParts(x, type, norm), type == NORM_1_AND_2 ? 2 : 1, norm,
+                      type == NORM_INFINITY ? MPIU_MAX : MPIU_SUM));
   TakeRoot(type, norm);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -4,3 +4,5 @@
 #include "petsc/compat/compat.h"
 
 void HmVecSetReductionOps(struct _VecOps *ops);
+/* Joins `count` reals over the ranks of `x`. A rank with an error still takes part, and tells the others. */
+PetscErrorCode HmVecJoin(Vec x, PetscErrorCode error, PetscInt count, PetscReal value[], MPI_Op op);

@@ -20,6 +20,7 @@ typedef struct {
   char *unplaced_device; /* see VecHIPPlaceArray() */
   PetscBool device_placed;
   PetscBool array_may_be_out; /* from the time when it was a host vector */
+  int bound_to_host;          /* a count; while it is positive, arithmetic with this vector runs on the host */
   struct HmVecCOO *coo;
 } HmVecState;
 

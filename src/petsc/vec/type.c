@@ -4,6 +4,7 @@
 #include "petsc/vec/coo.h"
 #include "petsc/vec/host_array.h"
 #include "petsc/vec/implementation.h"
+#include "petsc/vec/measures.h"
 #include "petsc/vec/parts.h"
 #include "petsc/vec/reductions.h"
 #include "petsc/vec/state.h"
@@ -34,6 +35,7 @@ static PetscErrorCode Destroy(Vec v)
     PetscCall(HmVecResetCOO(v));
     PetscCall(HmVecDestroyState(v));
   }
+  PetscCall(HmVecComposeArithmetic(v, PETSC_FALSE));
   PetscCall(HmVecParent(v)->destroy(v));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -111,14 +113,16 @@ static PetscErrorCode AdoptOneForm(Vec v, PetscInt room, PetscBool keep_entries)
   HmVecSetHostArrayOps(v->ops);
   HmVecSetArithmeticOps(v->ops);
   HmVecSetReductionOps(v->ops);
+  HmVecSetMeasureOps(v->ops);
   HmVecSetPartOps(v->ops);
   HmVecSetCOOOps(v->ops);
+  PetscCall(HmVecComposeArithmetic(v, PETSC_TRUE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode HmVecAdopt(Vec v, PetscBool keep_entries)
 {
-  Vec local;
+  Vec local = NULL;
   PetscFunctionBegin;
   PetscCall(HmVecLocalForm(v, &local));
   PetscCall(AdoptOneForm(v, (local ? local : v)->map->n, keep_entries));
