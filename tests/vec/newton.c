@@ -88,6 +88,10 @@ int main(int argc, char **argv)
   PetscCall(PetscOptionsInsertString(NULL, "-snes_max_it 2 -ksp_max_it 3 -snes_max_linear_solve_fail 9"));
   PetscCall(Compare(1, "-pc_type jacobi -mat_fd_type wp"));
   PetscCall(Compare(2, "-mat_fd_type ds -mat_fd_coloring_bcols 1"));
+  /* The default coarse solver works on placed arrays in parallel. */
+  PetscCall(PetscOptionsSetValue(NULL, "-mg_coarse_pc_type", "jacobi"));
+  PetscCall(Compare(2, "-pc_type mg -pc_mg_levels 3 -mg_levels_pc_type jacobi -mg_levels_ksp_type richardson"));
+  PetscCall(Compare(1, "-pc_mg_galerkin"));
   PetscCall(PetscFinalize());
   return 0;
 }
