@@ -48,7 +48,8 @@ Settings WarmUpSettings(const Settings *settings);
 PetscErrorCode WrapCsr(const Csr *csr, Mat *A);
 /* A matrix of the subject's type and options. Subclasses of aij share the arrays of `csr`. */
 PetscErrorCode CreateMatrix(const Subject *subject, const Csr *csr, Mat *A);
-/* Its two steps. The first gives the assembled aij matrix that a program would have, or NULL for a type that is not AIJ. */
+/* Its two steps. The first gives the assembled aij matrix that a program would have, or NULL for a type that is not
+ * AIJ. */
 PetscErrorCode CreateHostCopy(const Subject *subject, const Csr *csr, Mat *A);
 PetscErrorCode ConvertHostCopy(const Subject *subject, const Csr *csr, Mat *A);
 PetscErrorCode CreateEmptyMatrix(const Subject *subject, PetscInt rows, PetscInt columns, Mat *A);

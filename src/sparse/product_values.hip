@@ -1,5 +1,5 @@
-/* The values of a product whose pattern is known. A group of lanes, or a whole block, has a row of C, and shares one row of B at a time.
-   Its columns differ, so no two lanes add to the same number, and no atomics are needed. */
+/* The values of a product whose pattern is known. A group of lanes, or a whole block, has a row of C, and shares one
+   row of B at a time. Its columns differ, so no two lanes add to the same number, and no atomics are needed. */
 #include "device/grid.hpp"
 #include "sparse/product.h"
 
@@ -18,7 +18,8 @@ HM_DEVICE void add_scalars(const Product &p, int32_t e, int32_t begin, int32_t e
 {
   const int32_t k = p.a.column[e];
   const hm_scalar factor = p.a.value[e];
-  for (int64_t q = (int64_t)p.b.start[k] + (thread_in_block() & (p.lanes - 1)), last = p.b.start[k + 1]; q < last; q += p.lanes) {
+  for (int64_t q = (int64_t)p.b.start[k] + (thread_in_block() & (p.lanes - 1)), last = p.b.start[k + 1]; q < last;
+       q += p.lanes) {
     const int32_t place = lower_bound(p.c.column, begin, end, p.b.column[q]);
     p.c.value[place] = p.c.value[place] + factor * p.b.value[q];
   }
@@ -68,7 +69,8 @@ hm_status hm_product_values(const hm_csr *a, const hm_csr *b, const hm_csr *c, h
   using namespace hm;
   if (!c->entries) return HM_OK;
 
-  /* The coarse levels of multigrid have so few and such long rows that a wavefront for each would leave the device idle. */
+  /* The coarse levels of multigrid have so few and such long rows that a wavefront for each would leave the device
+   * idle. */
   const double length = (double)b->entries * form.width / b->rows;
   const int lanes = form.repeats ? 1 : length > default_block / 2.0 ? default_block : lanes_for(length);
   const bool blocks = form.height * form.inner * form.width > 1;

@@ -7,7 +7,8 @@ enum { ROWS = 23, OURS = 0, HOST = 1 };
 static PetscErrorCode Run(const Operation *operation, uint64_t seed, int side, Step *s)
 {
   PetscFunctionBeginUser;
-  *s = (Step){.n = ROWS, .N = ROWS * PetscGlobalSize, .first = ROWS * PetscGlobalRank, .seed = seed, .a = 2, .b = -3, .c = 0.5};
+  *s = (Step){
+      .n = ROWS, .N = ROWS * PetscGlobalSize, .first = ROWS * PetscGlobalRank, .seed = seed, .a = 2, .b = -3, .c = 0.5};
   for (int i = 0; i < VECTORS; i++) {
     PetscCall(VecCreateMPI(PETSC_COMM_WORLD, s->n, s->N, s->all + i));
     PetscCall(FillOnHost(s->all[i], seed + (uint64_t)i));
@@ -33,7 +34,8 @@ int main(int argc, char **argv)
       Step steps[2];
       for (int side = OURS; side <= HOST; side++) PetscCall(Run(operation, 1000003 * seed, side, steps + side));
       for (int j = 0; j < MOST_TERMS; j++)
-        Expect(PetscAbsScalar(steps[OURS].result[j] - steps[HOST].result[j]) <= tolerance, "%s: result %d differs", operation->name, j);
+        Expect(PetscAbsScalar(steps[OURS].result[j] - steps[HOST].result[j]) <= tolerance, "%s: result %d differs",
+               operation->name, j);
       for (int i = 0; i < VECTORS; i++) {
         PetscCall(ExpectSameEntries(operation->name, steps[OURS].all[i], steps[HOST].all[i], tolerance));
         for (int side = OURS; side <= HOST; side++) PetscCall(VecDestroy(steps[side].all + i));

@@ -42,7 +42,8 @@ static PetscErrorCode SuspendSearch(PC pc, PetscBool *suspended)
   PetscCall(PCJacobiGetType(pc, &type));
   PetscCall(PCJacobiGetFixDiagonal(pc, &searches));
   if (type != PC_JACOBI_DIAGONAL || !searches || pc->pmat->spd == PETSC_BOOL3_TRUE) PetscFunctionReturn(PETSC_SUCCESS);
-  if ((!HmMatIsOurs(pc->pmat) && !HmMatIsLevel(pc->pmat)) || HmIsBoundToCPU(pc->pmat)) PetscFunctionReturn(PETSC_SUCCESS);
+  if ((!HmMatIsOurs(pc->pmat) && !HmMatIsLevel(pc->pmat)) || HmIsBoundToCPU(pc->pmat))
+    PetscFunctionReturn(PETSC_SUCCESS);
 
   PetscCall(MatCreateVecs(pc->pmat, NULL, &diagonal));
   const PetscErrorCode error = HmShareError(comm, FindZeros(pc->pmat, diagonal, &zeros));

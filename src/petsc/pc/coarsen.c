@@ -15,7 +15,8 @@ PetscErrorCode HmCoarsenRegisterEvents(void)
   static const char *const names[PHASES] = {"HipmatAMGLayout", "HipmatAMGEigen",  "HipmatAMGGraph", "HipmatAMGAggs",
                                             "HipmatAMGProl",   "HipmatAMGSmooth", "HipmatAMGPtAP"};
   PetscFunctionBegin;
-  for (int phase = 0; phase < PHASES; phase++) PetscCall(PetscLogEventRegister(names[phase], PC_CLASSID, events + phase));
+  for (int phase = 0; phase < PHASES; phase++)
+    PetscCall(PetscLogEventRegister(names[phase], PC_CLASSID, events + phase));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -50,7 +51,8 @@ static PetscErrorCode FindEigenvalues(PC pc, Mat A, const HmCoarseningSettings *
   const PetscErrorCode error = HmEstimateEigenvalues(pc, A, &result->least, &result->largest);
   PetscCall(PetscLogEventEnd(events[EIGENVALUES], 0, 0, 0, 0));
   PetscCall(error);
-  if (result->largest == 0) work->ranks.failure = hm_fail(HM_ERROR_UNSUPPORTED, "the largest eigenvalue came out as zero");
+  if (result->largest == 0)
+    work->ranks.failure = hm_fail(HM_ERROR_UNSUPPORTED, "the largest eigenvalue came out as zero");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -64,7 +66,8 @@ static hm_status BuildLayouts(const Work *work)
   return HM_OK;
 }
 
-static PetscErrorCode Build(const HmModes *modes, const HmCoarseningSettings *settings, Work *work, HmCoarsening *result)
+static PetscErrorCode Build(const HmModes *modes, const HmCoarseningSettings *settings, Work *work,
+                            HmCoarsening *result)
 {
   HmRanks *ranks = &work->ranks;
   int64_t aggregates = 0;
@@ -106,8 +109,8 @@ static PetscErrorCode Coarsen(PC pc, Mat A, const HmModes *modes, const HmCoarse
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HmCoarsen(PC pc, Mat A, const HmModes *modes, const HmCoarseningSettings *settings,
-                         HmCoarsening *result, PetscBool *done)
+PetscErrorCode HmCoarsen(PC pc, Mat A, const HmModes *modes, const HmCoarseningSettings *settings, HmCoarsening *result,
+                         PetscBool *done)
 {
   Work work = {0};
   PetscFunctionBegin;

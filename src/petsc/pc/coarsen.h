@@ -21,5 +21,5 @@ typedef struct {
 PetscErrorCode HmCoarsenRegisterEvents(void);
 /* Collective. If the host must do it instead, `done` is false and hm_error_text() says why. The caller frees what is in
    `result` either way. */
-PetscErrorCode HmCoarsen(PC pc, Mat A, const HmModes *modes, const HmCoarseningSettings *settings,
-                         HmCoarsening *result, PetscBool *done);
+PetscErrorCode HmCoarsen(PC pc, Mat A, const HmModes *modes, const HmCoarseningSettings *settings, HmCoarsening *result,
+                         PetscBool *done);

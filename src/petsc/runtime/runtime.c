@@ -44,7 +44,7 @@ PetscErrorCode HmRaiseFor(PetscObject object, hm_status status, const char *func
                                          [HM_ERROR_DEVICE_MEMORY] = PETSC_ERR_GPU_RESOURCE,
                                          [HM_ERROR_HOST_MEMORY] = PETSC_ERR_MEM,
                                          [HM_ERROR_TOO_LARGE] = PETSC_ERR_INT_OVERFLOW,
- [HM_ERROR_UNSUPPORTED] = PETSC_ERR_SUP};
+                                         [HM_ERROR_UNSUPPORTED] = PETSC_ERR_SUP};
   if (status == HM_OK) return PETSC_SUCCESS;
   if (status == HM_ERROR_COPIES_DIFFER) return RaiseUnseenWrite(object, function, file, line);
   return PetscError(PETSC_COMM_SELF, line, function, file, codes[status], PETSC_ERROR_INITIAL, "hipmat: %s",
