@@ -32,6 +32,10 @@ HIPMAT_EXTERN PetscErrorCode HipmatGetStream(void **stream);
 /* Waits until the device has done all that is queued on that stream. */
 HIPMAT_EXTERN PetscErrorCode HipmatSynchronize(void);
 
+/* As -mat_hipmat_keep_on_device: the result of MatSetValuesCOO() reaches the host only when the host uses it.
+   Logically collective. Call it after setting the type and before MatSetPreallocationCOO(). Other types ignore it. */
+HIPMAT_EXTERN PetscErrorCode HipmatMatSetKeepOnDevice(Mat A, PetscBool keep);
+
 HIPMAT_EXTERN PetscErrorCode MatCreateSeqSELLHIP(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt maxrowlen,
                                                  const PetscInt rowlen[], Mat *A);
 

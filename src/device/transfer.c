@@ -72,9 +72,16 @@ static hm_status record(hipEvent_t event, hipStream_t stream)
   return hm_check(hipEventRecord(event, stream), "Recording an event");
 }
 
+/* If the array is guarded (host/guarded.h), its fetch must happen now and not in the middle of another copy. */
+static void touch(const void *host, size_t bytes)
+{
+  if (bytes) (void)*(const volatile char *)host;
+}
+
 hm_status hm_upload(void *device, const void *host, size_t bytes)
 {
   ring *r = ring_for(bytes);
+  touch(host, bytes);
   if (!r) {
     HM_TRY(queue_upload(device, host, bytes, hm_context.compute));
     return hm_synchronize();
@@ -120,6 +127,7 @@ static hm_status download_through(ring *r, char *host, const char *device, size_
 hm_status hm_download(void *host, const void *device, size_t bytes)
 {
   ring *r = ring_for(bytes);
+  touch(host, bytes);
   if (r == &small) return bytes ? download_through(r, host, device, bytes) : HM_OK;
   HM_TRY(hm_synchronize()); /* so that only the copy is timed */
   const uint64_t start = nanoseconds();

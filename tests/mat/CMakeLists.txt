@@ -1,6 +1,6 @@
 add_executable(test-mat main.c pairs.c probes.c edits.c problem.c multiply.c changes.c options.c convert.c assembly.c
                         products.c factors.c residency.c solvers.c report.c numbers.c model.c soak.c
-                        lent.c visible.c unsorted.c retyping.c exact_names.c flags.c)
+                        lent.c visible.c unsorted.c retyping.c exact_names.c flags.c kept.c)
 # The tests copy to and from the device themselves, and the library does not export the emulator's runtime.
 target_link_libraries(test-mat PRIVATE $<IF:$<STREQUAL:${HIPMAT_BACKEND},emu>,hipmat_objects,hipmat> hipmat_petsc
                                        hipmat_backend)
@@ -28,6 +28,9 @@ foreach(ranks IN LISTS rank_counts)
                   -case OrderingThenPermute,PointBlockJacobi,BlockJacobi,GalerkinMultigrid,RandomSequences)
   hipmat_add_test(NAME mat.check.${ranks} RANKS ${ranks} LABELS hooks COMMAND test-mat -hipmat_check -variant sellhip,csr
                   -sequences 30 -case CheckFindsUnseenWrites,RandomSequences)
+endforeach()
+foreach(ranks 1 2)
+  hipmat_add_test(NAME mat.kept.${ranks} RANKS ${ranks} LABELS hooks COMMAND test-mat -suites kept)
 endforeach()
 hipmat_add_test(NAME mat.names.2 RANKS 2 LABELS hooks COMMAND test-mat -variant sellhip -case Preconditioners)
 hipmat_add_test(NAME mat.soak COMMAND test-mat -suites soak)

@@ -24,7 +24,8 @@ static const struct {
               {"factors", factor_cases},    {"residency", residency_cases}, {"solvers", solver_cases},
               {"report", report_cases},     {"numbers", number_cases},      {"model", model_cases},
               {"soak", soak_cases},         {"visible", visible_cases},     {"unsorted", unsorted_cases},
-              {"retyping", retyping_cases}, {"names", exact_name_cases},    {"flags", flag_cases}};
+              {"retyping", retyping_cases}, {"names", exact_name_cases},    {"flags", flag_cases},
+              {"kept", kept_cases}};
 
 static PetscErrorCode Chosen(const char option[], const char *name, PetscBool *chosen)
 {

@@ -55,7 +55,7 @@ typedef struct {
 /* Each ends with an empty case. */
 extern const Case multiply_cases[], change_cases[], option_cases[], convert_cases[], assembly_cases[], product_cases[],
     factor_cases[], residency_cases[], solver_cases[], report_cases[], number_cases[], model_cases[], soak_cases[],
-    visible_cases[], unsorted_cases[], retyping_cases[], exact_name_cases[], flag_cases[];
+    visible_cases[], unsorted_cases[], retyping_cases[], exact_name_cases[], flag_cases[], kept_cases[];
 
 uint64_t Hash(uint64_t a, uint64_t b, uint64_t c);
 /* Of modulus below 1.5, and complex where scalars are. */

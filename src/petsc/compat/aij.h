@@ -10,7 +10,7 @@ typedef struct {
   PetscBool flag0;
   PetscInt numbers0[2];
 #if PETSC_VERSION_LT(3, 22, 0)
-  PetscBool flag1;
+  PetscBool joined; /* values and pattern are one allocation */
 #endif
   PetscInt number1;
   void *pointers0[3];
@@ -43,6 +43,14 @@ typedef struct {
 
 _Static_assert(offsetof(HmSeqAIJ, pattern_owner) - offsetof(HmSeqAIJ, flag5) == sizeof(void *),
                "the count of holds must fit in PETSc's padding");
+
+#if PETSC_VERSION_LT(3, 22, 0)
+#define HmAIJArraysAreJoined(aij) ((aij)->joined)
+#define HmAIJFreeValues(aij) PetscFree((aij)->value)
+#else
+#define HmAIJArraysAreJoined(aij) PETSC_FALSE
+#define HmAIJFreeValues(aij) PetscShmgetDeallocateArray((void **)&(aij)->value)
+#endif
 
 /* Whether HmSeqAIJ has been compared with this version's source. */
 #define HM_AIJ_LAYOUT_IS_KNOWN PETSC_VERSION_LT(3, 27, 0)

@@ -1,5 +1,6 @@
 #include "petsc/mat/coo.h"
 
+#include "petsc/comm/parcels.h"
 #include "petsc/compat/aij.h"
 #include "petsc/mat/mirror.h"
 #include "petsc/mat/parent.h"
@@ -36,41 +37,30 @@ static PetscBool IsLocalRow(Mat A, PetscInt row)
   return row >= A->rmap->rstart && row < A->rmap->rend ? PETSC_TRUE : PETSC_FALSE;
 }
 
-/* Received entries are ordered by sender, and then as the sender listed them, which fixes the order of every sum. */
 static PetscErrorCode PlanMessages(Mat A, const PetscInt rows[], const PetscInt columns[], HmCOO *plan)
 {
   MPI_Comm comm = PetscObjectComm((PetscObject)A);
-  PetscInt *to_rank, *from_rank, *leaf, leaves = 0;
+  PetscInt *leaf, leaves = 0, received;
   PetscSFNode *root;
-  PetscMPIInt ranks, owner;
+  PetscMPIInt owner;
   PetscFunctionBegin;
-  PetscCallMPI(MPI_Comm_size(comm, &ranks));
   const PetscCount count = ((const HmMPIAIJ *)A->data)->ignores_remote ? 0 : plan->count;
   for (PetscCount k = 0; k < count; k++) leaves += rows[k] >= 0 && columns[k] >= 0 && !IsLocalRow(A, rows[k]);
 
-  PetscCall(PetscCalloc2(ranks, &to_rank, ranks, &from_rank));
   PetscCall(PetscMalloc1(leaves, &leaf));
   PetscCall(PetscMalloc1(leaves, &root));
   for (PetscInt k = 0, l = 0; l < leaves; k++) {
     if (rows[k] < 0 || columns[k] < 0 || IsLocalRow(A, rows[k])) continue;
     PetscCall(PetscLayoutFindOwner(A->rmap, rows[k], &owner));
     leaf[l] = k;
-    root[l++] = (PetscSFNode){.rank = owner, .index = to_rank[owner]++};
+    root[l++] = (PetscSFNode){.rank = owner};
   }
 
-  PetscCallMPI(MPI_Alltoall(to_rank, 1, MPIU_INT, from_rank, 1, MPIU_INT, comm));
-  for (int r = 0; r < ranks; r++) {
-    const PetscInt sent = from_rank[r];
-    from_rank[r] = (PetscInt)plan->received;
-    plan->received += sent;
-  }
-  PetscCallMPI(MPI_Alltoall(from_rank, 1, MPIU_INT, to_rank, 1, MPIU_INT, comm));
-  for (PetscInt l = 0; l < leaves; l++) root[l].index += to_rank[root[l].rank];
-  PetscCall(PetscFree2(to_rank, from_rank));
+  PetscCall(HmPlaceParcels(comm, leaves, root, &received));
+  plan->received = received;
 
   PetscCall(PetscSFCreate(comm, &plan->sf));
-  PetscCall(
-      PetscSFSetGraph(plan->sf, (PetscInt)plan->received, leaves, leaf, PETSC_OWN_POINTER, root, PETSC_OWN_POINTER));
+  PetscCall(PetscSFSetGraph(plan->sf, received, leaves, leaf, PETSC_OWN_POINTER, root, PETSC_OWN_POINTER));
   PetscCall(HmHaloSetUpSF(plan->sf));
   PetscCall(HmShareError(comm, HmHaloCreate(plan->sf, &plan->halo)));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,7 +1,9 @@
 #include "petsc/mat/coo_interface.h"
 
 #include "petsc/mat/coo.h"
+#include "petsc/mat/deferred.h"
 #include "petsc/mat/parent.h"
+#include "petsc/mat/settings.h"
 #include "petsc/mat/state.h"
 #include "petsc/runtime/counters.h"
 
@@ -31,6 +33,22 @@ static PetscErrorCode FreeIndices(Indices *indices, PetscErrorCode error)
   PetscFunctionReturn(error);
 }
 
+static PetscErrorCode SetUpBlocks(Mat A)
+{
+  HmBlocks blocks;
+  PetscBool keep;
+  PetscFunctionBegin;
+  PetscCall(HmSettingsGetKeepOnDevice(A, &keep));
+  if (keep) PetscCall(HmMatInvalidate(A, HM_NEW_PATTERN)); /* -mat_view may have made a mirror */
+
+  PetscCall(HmMatGetBlocks(A, &blocks));
+  /* PETSc 3.18 forgets this, so that point-block Jacobi would read beyond the inverses. */
+  if (HmMatIsParallel(A)) PetscCall(MatSetBlockSizesFromMats(blocks.block[HM_DIAGONAL], A, A));
+  for (int b = 0; b < blocks.count; b++)
+    PetscCall(HmDeferredSetUp(blocks.block[b], HmHostEntries(blocks.block[b]), keep));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Plan(Mat A, PetscCount count, Indices *indices)
 {
   HmCOO *plan;
@@ -38,7 +56,8 @@ static PetscErrorCode Plan(Mat A, PetscCount count, Indices *indices)
   PetscCall(HmShareError(PetscObjectComm((PetscObject)A), FetchIndices(count, indices)));
 
   PetscCall(PetscNew(&plan));
-  const PetscErrorCode error = HmCOOCreate(A, count, indices->list[0], indices->list[1], plan);
+  PetscErrorCode error = HmCOOCreate(A, count, indices->list[0], indices->list[1], plan);
+  if (!error) error = HmShareError(PetscObjectComm((PetscObject)A), SetUpBlocks(A));
   if (!error) PetscFunctionReturn(HmAttach((PetscObject)A, HM_COO_PLAN, plan, HmCOODestroy));
 
   PetscCall(HmCOODestroy(plan));

@@ -1,6 +1,7 @@
 #include "petsc/mat/diagonal.h"
 
 #include "petsc/mat/attempt.h"
+#include "petsc/mat/deferred.h"
 #include "petsc/mat/device_matrix.h"
 #include "petsc/mat/mirror.h"
 #include "petsc/mat/parent.h"
@@ -27,8 +28,8 @@ static PetscErrorCode GetBlockDiagonal(Mat A, PetscScalar *device)
   PetscFunctionBegin;
   PetscCall(HmMatDetectChanges(A, NULL));
   PetscCall(HmMatGetState(A, &state));
-  if (state->mirror && hm_matrix_has_form(state->mirror, false) && !HmHostValuesAreHeld(A) && !HmHostValuesAreLent(A))
-    PetscCall(HmMatGetMirror(A, &mirror));
+  const bool on_device = state->mirror && (hm_matrix_has_form(state->mirror, false) || HmCopyIsDeferred(A));
+  if (on_device && !HmHostValuesAreHeld(A) && !HmHostValuesAreLent(A)) PetscCall(HmMatGetMirror(A, &mirror));
   if (mirror) HmCall(hm_structure_is_sorted(hm_matrix_structure(mirror), &sorted));
   if (!sorted) PetscFunctionReturn(UploadDiagonal(A, device));
 

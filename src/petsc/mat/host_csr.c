@@ -1,6 +1,7 @@
 #include "petsc/mat/host_csr.h"
 
 #include "petsc/compat/aij.h"
+#include "petsc/mat/deferred.h"
 
 static HmSeqAIJ *DataOf(Mat block) { return block->data; }
 
@@ -27,21 +28,31 @@ PetscInt HmHostEntries(Mat block)
   return start ? start[block->rmap->n] : 0;
 }
 
+const void *HmHostValuesAddress(Mat block) { return DataOf(block)->value; }
+
 PetscErrorCode HmHostValues(Mat block, const PetscScalar **values)
 {
   PetscFunctionBegin;
+  PetscCall(HmCompleteCopy(block));
   *values = DataOf(block)->value;
   PetscCheck(*values || !HmHostEntries(block), PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
              "hipmat: the matrix has a structure but no values");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* MatSetValues() passes through these two, so they do nothing but count. */
+/* The caller may pass the array to MPI or to a system call, which cannot wait for a deferred copy. */
+static PetscErrorCode GetArrayRead(Mat block, const PetscScalar **values)
+{
+  *values = DataOf(block)->value;
+  return DataOf(block)->owns_values ? PETSC_SUCCESS : HmCompleteCopy(block);
+}
+
+/* MatSetValues() passes through these two, so they do little but count. */
 static PetscErrorCode GetArray(Mat block, PetscScalar **values)
 {
-  DataOf(block)->holds++;
-  *values = DataOf(block)->value;
-  return PETSC_SUCCESS;
+  const PetscErrorCode error = GetArrayRead(block, (const PetscScalar **)values);
+  if (!error) DataOf(block)->holds++;
+  return error;
 }
 
 static PetscErrorCode RestoreArray(Mat block, PetscScalar **values)
@@ -61,9 +72,8 @@ static PetscErrorCode GetCSR(Mat block, const PetscInt **start, const PetscInt *
   if (where) *where = PETSC_MEMTYPE_HOST;
   if (!values) return PETSC_SUCCESS;
 
-  *values = aij->value;
   if (aij->holds < INT_MAX / 2) aij->holds++;
-  return PETSC_SUCCESS;
+  return GetArrayRead(block, (const PetscScalar **)values);
 }
 
 void HmHostCountHolds(Mat block)
@@ -71,6 +81,7 @@ void HmHostCountHolds(Mat block)
   HmSeqAIJ *aij = DataOf(block);
   aij->get = aij->get_write = GetArray;
   aij->restore = aij->restore_write = RestoreArray;
+  aij->get_read = GetArrayRead;
   aij->get_csr = GetCSR;
 }
 
@@ -84,7 +95,9 @@ static PetscBool HasOwnArrays(Mat block)
 
 PetscBool HmHostValuesAreLent(Mat block)
 {
-  return DataOf(block)->value && !DataOf(block)->owns_values && !HasOwnArrays(block) ? PETSC_TRUE : PETSC_FALSE;
+  const HmSeqAIJ *aij = DataOf(block);
+  return aij->value && !aij->owns_values && !HasOwnArrays(block) && !HmDeferredIsSetUp(block) ? PETSC_TRUE
+                                                                                              : PETSC_FALSE;
 }
 
 PetscBool HmHostPatternIsLent(Mat block)

@@ -16,6 +16,8 @@ PetscErrorCode HmMatGetBlocks(Mat A, HmBlocks *blocks);
 /* AIJ's own arrays. Before the preallocation `start` is NULL. */
 hm_pattern HmHostPattern(Mat block);
 PetscInt HmHostEntries(Mat block);
+/* For comparing only: it leaves a deferred copy so. */
+const void *HmHostValuesAddress(Mat block);
 /* Refuses a matrix that has a structure alone. To write to them, use MatSeqAIJGetArray(). */
 PetscErrorCode HmHostValues(Mat block, const PetscScalar **values);
 

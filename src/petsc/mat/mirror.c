@@ -3,6 +3,7 @@
 #include "host/workers.h"
 #include "petsc/mat/adopt.h"
 #include "petsc/mat/check.h"
+#include "petsc/mat/deferred.h"
 #include "petsc/mat/device_matrix.h"
 #include "petsc/mat/settings.h"
 #include "petsc/runtime/counters.h"
@@ -32,7 +33,7 @@ PetscErrorCode HmMatDetectChanges(Mat A, HmBlocks *blocks)
 
   PetscCall(HmMatGetState(A, &state));
   const PetscObjectState raised = ((PetscObject)A)->state - state->seen;
-  if (raised < 0 || raised > state->slack) PetscCall(HmMatInvalidate(A, HM_NEW_VALUES));
+  if (raised < 0 || raised > state->slack) PetscCall(HmMatInvalidate(A, HM_MAYBE_NEW_VALUES));
   state->seen = ((PetscObject)A)->state;
   state->slack = 0;
 
@@ -113,9 +114,9 @@ static PetscErrorCode CreateOrFormat(Mat block, HmMatState *state)
 static PetscErrorCode FollowHostArray(Mat block, HmMatState *state)
 {
   hm_buffer *buffer = hm_matrix_buffer(state->mirror);
-  const PetscScalar *values;
+  const PetscScalar *values = HmHostValuesAddress(block);
   PetscFunctionBegin;
-  PetscCall(HmHostValues(block, &values));
+  if (!values || buffer->host != (const char *)values) PetscCall(HmHostValues(block, &values));
   if (buffer->host != (const char *)values) hm_buffer_set_array(buffer, HM_ON_HOST, (void *)values, true);
 
   const PetscBool lent = HmHostValuesAreLent(block);
@@ -292,10 +293,31 @@ static PetscErrorCode Download(Mat block)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A held array must stay current, and -hipmat_check reads the host's at every use. */
+static PetscErrorCode DownloadOrDefer(Mat block)
+{
+  const HmMatState *state = block->spptr;
+  PetscScalar *none = NULL;
+  PetscBool keep;
+  PetscFunctionBegin;
+  PetscCall(HmSettingsGetKeepOnDevice(block, &keep));
+  if (!keep || state->held || HmHostValuesAreHeld(block) || hm_buffer_is_checking() || !HmHostEntries(block))
+    PetscFunctionReturn(Download(block));
+  if (!HmDeferredIsSetUp(block)) {
+    HmFallback("a copy despite -mat_hipmat_keep_on_device", hm_matrix_buffer(state->mirror)->bytes,
+               "set the option before MatSetPreallocationCOO(), and keep that pattern");
+    PetscFunctionReturn(Download(block));
+  }
+
+  PetscCall(MatSeqAIJRestoreArray(block, &none)); /* as in Download() */
+  PetscCall(HmDeferCopy(block, state->mirror));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HmMatEndWrite(Mat block, PetscErrorCode error)
 {
   PetscFunctionBegin;
-  if (!error) error = Download(block);
+  if (!error) error = DownloadOrDefer(block);
   PetscCall(error ? HmMatInvalidate(block, HM_NEW_VALUES) : HmMatMarkCurrent(block, 0));
   PetscFunctionReturn(error);
 }

@@ -26,7 +26,8 @@ PetscErrorCode HmMatGetFingerprint(Mat A, uint64_t *fingerprint);
 
 /* The mirror's values, to be written on the device. HmMatEndWrite() must follow, unless this fails. */
 PetscErrorCode HmMatBeginWrite(Mat block, hm_access access, PetscScalar **values);
-/* Brings the values to the host, or after an `error`, which it returns, goes back to the host's. */
+/* Brings the values to the host, now or as deferred.h says. After an `error`, which it returns, it goes back to the
+   host's, if that has any. */
 PetscErrorCode HmMatEndWrite(Mat block, PetscErrorCode error);
 
 /* The assembly that follows finds nothing changed on the host, so it leaves the mirrors current. */

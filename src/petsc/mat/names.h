@@ -1,7 +1,8 @@
 /* The names of the Mat types, and what a matrix's name says about it.
 
-   Our matrices are PETSc's SeqAIJ and MPIAIJ with other ops. The host's CSR is always true, and the device holds a
-   mirror of it. A parallel matrix has no mirror of its own: its two blocks are sequential matrices of ours. */
+   Our matrices are PETSc's SeqAIJ and MPIAIJ with other ops. The host's CSR is true whenever it is read, and the
+   device holds a mirror of it. A parallel matrix has no mirror of its own: its two blocks are sequential matrices of
+   ours. */
 #pragma once
 
 #include "petsc/compat/compat.h"

@@ -8,7 +8,7 @@ typedef struct {
   HmFormat format[2]; /* a sequential matrix has only the first */
   hm_sell_request request;
   hm_vendor_algorithm spmv, spmm;
-  PetscBool host_solve;
+  PetscBool host_solve, keep_on_device;
 } Settings;
 
 static PetscErrorCode GetSettings(Mat A, Settings **settings)
@@ -76,6 +76,28 @@ PetscErrorCode HmSettingsGetHostSolve(Mat A, PetscBool *on_host)
   PetscFunctionBegin;
   if (HmMatIsOurs(A)) PetscCall(GetSettings(A, &s));
   *on_host = s ? s->host_solve : PETSC_FALSE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmSettingsGetKeepOnDevice(Mat A, PetscBool *keep)
+{
+  Settings *s;
+  PetscFunctionBegin;
+  PetscCall(GetSettings(A, &s));
+  *keep = s->keep_on_device;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmMatSetKeepOnDevice(Mat A, PetscBool keep)
+{
+  Settings *s;
+  PetscFunctionBegin;
+  PetscValidHeaderSpecific(A, MAT_CLASSID, 1);
+  if (!HmMatIsOurs(A)) PetscFunctionReturn(PETSC_SUCCESS);
+
+  PetscCall(GetSettings(A, &s));
+  s->keep_on_device = keep;
+  PetscCall(Apply(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -234,6 +256,8 @@ PetscErrorCode HmSettingsSetFromOptions(Mat A, HmOptionItems PetscOptionsObject)
   if (HmMatFamily(A) == HM_AIJ_FAMILY) PetscCall(ReadVendorOptions(PetscOptionsObject, &s));
   PetscCall(PetscOptionsBool("-mat_hipsparse_use_cpu_solve", "Factor and solve on the host",
                              "MatHIPSPARSESetUseCPUSolve", s.host_solve, &s.host_solve, NULL));
+  PetscCall(PetscOptionsBool("-mat_hipmat_keep_on_device", "Copy the result of COO assembly only when the host uses it",
+                             "HipmatMatSetKeepOnDevice", s.keep_on_device, &s.keep_on_device, NULL));
 
   *settings = s;
   PetscCall(Apply(A));

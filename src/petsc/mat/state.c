@@ -1,5 +1,7 @@
 #include "petsc/mat/state.h"
 
+#include "petsc/mat/deferred.h"
+
 PetscErrorCode HmMatGetState(Mat A, HmMatState **state)
 {
   PetscFunctionBegin;
@@ -48,8 +50,14 @@ PetscErrorCode HmMatInvalidate(Mat A, HmChange change)
   if (!HmMatIsOurs(A)) PetscFunctionReturn(PETSC_SUCCESS);
 
   PetscCall(HmMatGetBlocks(A, &blocks));
-  for (int b = 0; b < blocks.count; b++)
-    if (HmMatIsOurs(blocks.block[b]) && blocks.block[b]->spptr) HmCall(InvalidateBlock(blocks.block[b]->spptr, change));
+  for (int b = 0; b < blocks.count; b++) {
+    Mat block = blocks.block[b];
+    if (!HmMatIsOurs(block) || !block->spptr) continue;
+    if (change == HM_MAYBE_NEW_VALUES && HmCopyIsDeferred(block)) continue;
+
+    PetscCall(HmCompleteCopy(block));
+    HmCall(InvalidateBlock(block->spptr, change));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -35,8 +35,9 @@ typedef struct {
 PetscErrorCode HmMatGetState(Mat A, HmMatState **state);
 PetscErrorCode HmMatDropState(Mat A);
 
-/* The host's CSR has changed, in a matrix of ours or its blocks. Others are left alone. */
-typedef enum { HM_NEW_VALUES, HM_NEW_PATTERN } HmChange;
+/* The host's CSR has changed, in a matrix of ours or its blocks. Others are left alone. HM_MAYBE_NEW_VALUES is for a
+   change that, if there was one, is over; a block whose copy is still deferred has then had none. */
+typedef enum { HM_MAYBE_NEW_VALUES, HM_NEW_VALUES, HM_NEW_PATTERN } HmChange;
 PetscErrorCode HmMatInvalidate(Mat A, HmChange change);
 /* The mirror matches what an op has just done, after which PETSc raises the state up to `raises` times. */
 PetscErrorCode HmMatMarkCurrent(Mat A, int raises);

@@ -1,6 +1,7 @@
 #include "petsc/mat/update.h"
 
 #include "petsc/mat/adopt.h"
+#include "petsc/mat/deferred.h"
 #include "petsc/mat/mirror.h"
 #include "petsc/mat/parent.h"
 #include "petsc/mat/vectors.h"
@@ -15,7 +16,7 @@ static PetscErrorCode AssemblyEnd(Mat A, MatAssemblyType type)
   PetscCall(HmMatParent(A)->ops.assemblyend(A, type));
 
   PetscCall(HmMatGetState(A, &state));
-  if (!state->survives_assembly && !HmMatIsParallel(A)) PetscCall(HmMatInvalidate(A, HM_NEW_VALUES));
+  if (!state->survives_assembly && !HmMatIsParallel(A)) PetscCall(HmMatInvalidate(A, HM_MAYBE_NEW_VALUES));
   state->survives_assembly = state->has_multiplied[0] = state->has_multiplied[1] = PETSC_FALSE;
 
   if (A->ops->view != HmMatView) { /* a DM has put its own viewer in */
@@ -37,6 +38,7 @@ static PetscErrorCode GetMirrorToChange(Mat A, PetscBool overwrites, hm_matrix *
   *mirror = NULL;
   PetscCall(HmMatDetectChanges(A, NULL));
   PetscCall(HmMatGetState(A, &state));
+  if (!HmMatIsParallel(A)) PetscCall(HmCompleteCopy(A)); /* later, it would bring values that are changed already */
   if (!state->mirror || !A->assembled || hm_buffer_is_checking()) PetscFunctionReturn(PETSC_SUCCESS);
   if (HmHostValuesAreHeld(A) || HmHostValuesAreLent(A)) PetscFunctionReturn(PETSC_SUCCESS);
 
@@ -71,10 +73,31 @@ static PetscErrorCode Conclude(Mat A, PetscErrorCode host_error, int raises)
   PetscFunctionReturn(host_error);
 }
 
-static PetscErrorCode ZeroEntries(Mat A)
+/* While the copy is deferred, the device has the only values to change. */
+static PetscErrorCode ChangeIfDeferred(Mat A, const hm_entry_op *op, int raises, PetscBool *done)
 {
   hm_matrix *mirror;
   PetscFunctionBegin;
+  *done = PETSC_FALSE;
+  if (HmMatIsParallel(A) || !A->assembled || !HmCopyIsDeferred(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HmMatGetMirror(A, &mirror));
+  if (!HmCopyIsDeferred(A)) PetscFunctionReturn(PETSC_SUCCESS); /* a new mirror starts from the host's values */
+
+  HmCall(hm_matrix_change(mirror, op));
+  HmCount(HM_COUNT_UPDATE);
+  PetscCall(HmMatMarkCurrent(A, raises));
+  *done = PETSC_TRUE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ZeroEntries(Mat A)
+{
+  hm_matrix *mirror;
+  PetscBool done;
+  PetscFunctionBegin;
+  PetscCall(ChangeIfDeferred(A, &(hm_entry_op){.kind = HM_ZERO}, 1, &done));
+  if (done) PetscFunctionReturn(PETSC_SUCCESS);
+
   PetscCall(GetMirrorToChange(A, PETSC_TRUE, &mirror));
   PetscCall(ChangeMirror(A, mirror, "MatZeroEntries", &(hm_entry_op){.kind = HM_ZERO}, HM_OK));
   PetscCall(Conclude(A, HmMatParent(A)->ops.zeroentries(A), 1));
@@ -83,13 +106,18 @@ static PetscErrorCode ZeroEntries(Mat A)
 
 static PetscErrorCode Scale(Mat A, PetscScalar factor)
 {
+  const hm_entry_op op = {.kind = HM_SCALE, .factor = &factor};
+  PetscBool done = PETSC_FALSE;
   hm_matrix *mirror;
   PetscFunctionBegin;
+  if (factor != (PetscScalar)0) PetscCall(ChangeIfDeferred(A, &op, 1, &done));
+  if (done) PetscFunctionReturn(PETSC_SUCCESS);
+
   PetscCall(GetMirrorToChange(A, PETSC_FALSE, &mirror));
   /* What zero times an Inf gives is up to the host's BLAS, so the host decides. */
   if (factor == (PetscScalar)0) mirror = NULL;
 
-  PetscCall(ChangeMirror(A, mirror, "MatScale", &(hm_entry_op){.kind = HM_SCALE, .factor = &factor}, HM_OK));
+  PetscCall(ChangeMirror(A, mirror, "MatScale", &op, HM_OK));
   PetscCall(Conclude(A, HmMatParent(A)->ops.scale(A, factor), 1));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -97,10 +125,15 @@ static PetscErrorCode Scale(Mat A, PetscScalar factor)
 /* The kernels take every entry on the diagonal, and AIJ only the first, so they need rows without repeats. */
 static PetscErrorCode ShiftBlock(Mat block, PetscBool sorted, PetscScalar shift)
 {
+  const hm_entry_op op = {.kind = HM_SHIFT, .factor = &shift};
+  PetscBool done = PETSC_FALSE;
   hm_matrix *mirror = NULL;
   PetscFunctionBegin;
+  if (sorted && HmMatIsOurs(block)) PetscCall(ChangeIfDeferred(block, &op, 0, &done));
+  if (done) PetscFunctionReturn(PETSC_SUCCESS);
+
   if (sorted && HmMatIsOurs(block)) PetscCall(GetMirrorToChange(block, PETSC_FALSE, &mirror));
-  PetscCall(ChangeMirror(block, mirror, "MatShift", &(hm_entry_op){.kind = HM_SHIFT, .factor = &shift}, HM_OK));
+  PetscCall(ChangeMirror(block, mirror, "MatShift", &op, HM_OK));
   PetscCall(Conclude(block, HmHostShift(block, shift), 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

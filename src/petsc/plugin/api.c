@@ -41,6 +41,8 @@ PetscErrorCode HipmatSynchronize(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode HipmatMatSetKeepOnDevice(Mat A, PetscBool keep) { return HmMatSetKeepOnDevice(A, keep); }
+
 static PetscErrorCode CreateMat(MPI_Comm comm, MatType type, PetscInt m, PetscInt n, PetscInt M, PetscInt N,
                                 PetscInt d_nz, const PetscInt d_nnz[], PetscInt o_nz, const PetscInt o_nnz[], Mat *A)
 {
