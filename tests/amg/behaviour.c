@@ -32,7 +32,11 @@ static PetscErrorCode ExpectSameSolution(const Problem *problem, const char firs
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SameBitsEachTime(void) { return ExpectSameSolution(&plate, "", "", 0); }
+/* By coordinates, since the host's BLAS may round the rigid body modes according to their addresses. */
+static PetscErrorCode SameBitsEachTime(void)
+{
+  return ExpectSameSolution(&(Problem){ELASTICITY_2D, 900, EVEN, PETSC_TRUE}, "", "", 0);
+}
 
 static PetscErrorCode HostSetUpIsPetscs(void)
 {
@@ -228,7 +232,8 @@ static PetscErrorCode DependentModesLeaveNoZeroRow(void)
   Vec mode;
   Solver s;
   PetscFunctionBeginUser;
-  PetscCall(CreateSolver(&poisson, "-pc_mg_levels 2 -mg_coarse_pc_type redundant -ksp_error_if_not_converged", &s));
+  PetscCall(CreateSolver(&poisson,
+                         "-pc_gamg_coarse_eq_limit 1000 -mg_coarse_pc_type redundant -ksp_error_if_not_converged", &s));
   PetscCall(VecDuplicate(s.b, &mode));
   PetscCall(VecGetOwnershipRange(mode, &first, &end));
   PetscCall(VecGetArrayWrite(mode, &entries));
