@@ -56,6 +56,8 @@ static PetscErrorCode Measures(Step *s)
   PetscCall(VecAbs(s->z));
   PetscCall(VecShift(s->z, 1));
   PetscCall(VecMaxPointwiseDivide(s->x, s->z, value + 2));
+  /* From PETSc 3.19 into 3.23, a host vector gives only its own rank's part. */
+  if (!s->ours) PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, value + 2, 1, MPIU_REAL, MPIU_MAX, PETSC_COMM_WORLD));
 #if PETSC_VERSION_GE(3, 20, 0)
   PetscInt count[3];
   PetscCall(VecErrorWeightedNorms(s->z, s->y, NULL, Draw(s, 2) ? NORM_2 : NORM_INFINITY, 1, Draw(s, 2) ? s->z : NULL,

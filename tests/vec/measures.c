@@ -57,7 +57,7 @@ static bool Same(PetscReal ours, PetscReal host)
 {
   if (isnan(host)) return isnan(ours);
   if (host == 0 || isinf(host)) return ours == host && !signbit(ours) == !signbit(host);
-  return PetscAbsReal(ours - host) <= 1e3 * PETSC_MACHINE_EPSILON * PetscAbsReal(host);
+  return PetscAbsReal(ours - host) <= SEVERAL_BLOCKS * PETSC_MACHINE_EPSILON * PetscAbsReal(host); /* a long sum */
 }
 
 static PetscErrorCode CompareEntries(int round, int which, Vec ours, Vec host, PetscInt n)
@@ -102,6 +102,8 @@ static PetscErrorCode Compare(int round)
   PetscCall(Measure(v[HOST], round, result[HOST]));
   for (int side = OURS; side <= HOST; side++) /* a NaN sends it to the host */
     PetscCall(VecMaxPointwiseDivide(v[side][0], v[side][1], &result[side][RESULTS - 1]));
+  /* From PETSc 3.19 into 3.23, a host vector gives only its own rank's part. */
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &result[HOST][RESULTS - 1], 1, MPIU_REAL, MPIU_MAX, PETSC_COMM_WORLD));
 
   for (int j = 0; j < RESULTS; j++) {
     /* MPI_MAX and MPI_MIN do not say which zero wins, or whether a NaN does. */
