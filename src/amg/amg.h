@@ -29,7 +29,7 @@ typedef struct hm_amg hm_amg;
 /* The steps, in this order. After a failure only hm_amg_destroy() may follow. The square matrix `a` must not be used
    in other ways until hm_amg_finish(). */
 HM_API hm_status hm_amg_create(hm_ranks *ranks, const hm_parallel_matrix *a, const hm_amg_settings *settings,
-                               hm_amg **amg);
+                               hm_amg **created);
 /* `aggregates` gets their number over all ranks. If that is zero, there is no coarse level. */
 HM_API hm_status hm_amg_aggregate(hm_amg *amg, hm_ranks *ranks, int64_t *aggregates);
 /* A near-null space has a row of `modes` numbers for each row of its matrix. The caller frees the coarse one. */

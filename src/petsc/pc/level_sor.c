@@ -74,7 +74,8 @@ PetscErrorCode HmLevelSOR(Mat A, Vec b, PetscReal omega, MatSORType flag, PetscR
                           PetscInt local_its, Vec x)
 {
   const bool parallel = A->rmap->size > 1, by_nodes = omega == 1 && shift == 0 && A->rmap->bs > 1;
-  const int sweep = flag & (parallel ? SOR_LOCAL_SYMMETRIC_SWEEP : SOR_LOCAL_SYMMETRIC_SWEEP | SOR_SYMMETRIC_SWEEP);
+  const int sweep =
+      (int)flag & (parallel ? SOR_LOCAL_SYMMETRIC_SWEEP : SOR_LOCAL_SYMMETRIC_SWEEP | SOR_SYMMETRIC_SWEEP);
   const bool plain = sweep && ((int)flag & ~SOR_ZERO_INITIAL_GUESS) == sweep && shift >= 0 && A->rmap->N == A->cmap->N;
   const hm_sor_settings settings = {{omega, shift}, by_nodes ? HM_LARGEST_NODE : 1};
   PetscBool ready = PETSC_FALSE;

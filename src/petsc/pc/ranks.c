@@ -137,8 +137,8 @@ static hm_status PlanParcels(hm_ranks *table, int32_t owned, int32_t count, cons
 {
   HmRanks *ranks = (HmRanks *)table;
   int64_t *on_host = NULL;
-  hm_status status = HM_HOST_NEW(1, halo);
-  if (status == HM_OK) status = HM_HOST_NEW(count, &on_host);
+  hm_status status = HM_HOST_NEW(count, &on_host);
+  if (status == HM_OK) status = HM_HOST_NEW(1, halo);
   if (status == HM_OK) status = hm_download(on_host, ids, (size_t)count * sizeof *ids);
 
   status = HmRanksShareStatus(ranks, status);
