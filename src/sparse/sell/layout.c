@@ -19,7 +19,8 @@ static bool fits_budget(const hm_sell_info *info, int64_t extra_bytes)
 {
   const int64_t csr = info->rows.entries * (int64_t)(sizeof(hm_scalar) + 4) + (info->rows.rows + 1) * 4;
   const int64_t scratch = info->totals.segments * (int64_t)(sizeof(hm_scalar) + sizeof(unsigned));
-  return (double)(info->streamed_bytes + scratch + extra_bytes) <= memory_budget * (double)csr;
+  const int64_t alignment = (int64_t)sizeof(hm_scalar) * VALUE_ALIGNMENT * 2 * info->choice.panels;
+  return (double)(info->streamed_bytes + scratch + alignment + extra_bytes) <= memory_budget * (double)csr;
 }
 
 bool hm_layout_lacks_room(const hm_sell_layout *layout, int64_t extra_bytes)
