@@ -183,6 +183,26 @@ static PetscErrorCode NewValuesKeepProlongators(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Point-block Jacobi inverts the blocks of that matrix, whether the device or PETSc's driver made the level. */
+static PetscErrorCode DiagonalBlocksKeepBlockSize(void)
+{
+  static const char *const options[] = {"", "-hipmat_gamg_setup host"};
+  PetscFunctionBeginUser;
+  for (int c = 0; c < LENGTH(options); c++) {
+    PetscInt size;
+    Mat A, block;
+    Solver s;
+    PetscCall(CreateSolver(&plate, options[c], &s));
+    PetscCall(KSPSetUp(s.ksp));
+    PetscCall(GetLevel(&s, 1, &A, NULL));
+    PetscCall(MatGetDiagonalBlock(A, &block));
+    PetscCall(MatGetBlockSize(block, &size));
+    Expect(size == 3, "With '%s' a level's diagonal block has the block size %d", options[c], (int)size);
+    PetscCall(DestroySolver(&s));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode NewPatternRebuilds(void)
 {
   PetscInt iterations, last;
@@ -387,7 +407,8 @@ int main(int argc, char **argv)
                                                   SmoothersStayOnDevice,
                                                   NewNonzerosInProlongatorCount,
                                                   DependentModesLeaveNoZeroRow,
-                                                  HybridMultigridTakesLevels};
+                                                  HybridMultigridTakesLevels,
+                                                  DiagonalBlocksKeepBlockSize};
   PetscInt only = -1;
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
   PetscCall(HipmatInitializePackage());

@@ -94,6 +94,11 @@ static PetscErrorCode BuildPattern(Mat A, PetscCount count, const PetscInt rows[
   PetscCall(PetscFree2(i, j));
   PetscCall(error);
 
+  /* PETSc 3.18 forgets this, so that point-block Jacobi would read beyond the inverses. */
+  HmBlocks blocks;
+  PetscCall(HmMatGetBlocks(A, &blocks));
+  if (HmMatIsParallel(A)) PetscCall(MatSetBlockSizesFromMats(blocks.block[HM_DIAGONAL], A, A));
+
   PetscCall(AssembleUncounted(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

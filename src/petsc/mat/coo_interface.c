@@ -42,8 +42,6 @@ static PetscErrorCode SetUpBlocks(Mat A)
   if (keep) PetscCall(HmMatInvalidate(A, HM_NEW_PATTERN)); /* -mat_view may have made a mirror */
 
   PetscCall(HmMatGetBlocks(A, &blocks));
-  /* PETSc 3.18 forgets this, so that point-block Jacobi would read beyond the inverses. */
-  if (HmMatIsParallel(A)) PetscCall(MatSetBlockSizesFromMats(blocks.block[HM_DIAGONAL], A, A));
   for (int b = 0; b < blocks.count; b++)
     PetscCall(HmDeferredSetUp(blocks.block[b], HmHostEntries(blocks.block[b]), keep));
   PetscFunctionReturn(PETSC_SUCCESS);
