@@ -124,7 +124,7 @@ static PetscErrorCode KeepsItsPattern(Mat C, const Plan *plan, int *keeps)
 {
   PetscFunctionBegin;
   *keeps = C->nonzerostate == plan->nonzerostate;
-  if (HmMatIsParallel(C)) *keeps &= HmCOOFits(C, &plan->coo);
+  if (HmMatIsParallel(C)) *keeps &= (int)HmCOOFits(C, &plan->coo);
   else *keeps &= HmHostEntries(C) == hm_structure_size(plan->chain.partial[0]).entries;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, keeps, 1, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)C)));
   PetscFunctionReturn(PETSC_SUCCESS);

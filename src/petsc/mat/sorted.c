@@ -58,7 +58,7 @@ PetscErrorCode HmMatGetSorted(Mat A, Mat *sorted)
   PetscCall(HmMatDetectChanges(A, &blocks));
   for (int b = 0; b < blocks.count; b++) {
     PetscCall(HmMatGetPatternSummary(blocks.block[b], &summary));
-    in_order &= summary.sorted;
+    in_order &= (int)summary.sorted;
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &in_order, 1, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)A)));
   if (!in_order) PetscFunctionReturn(CopySorted(A, &blocks, sorted));
