@@ -203,6 +203,30 @@ static PetscErrorCode DiagonalBlocksKeepBlockSize(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* PETSc keeps a vector's norm until the vector's state is raised. */
+static PetscErrorCode MultipliesForgetOldNorms(void)
+{
+  PetscReal norm;
+  Solver s;
+  Mat A, P;
+  Vec x, y;
+  PetscFunctionBeginUser;
+  PetscCall(CreateSolver(&poisson, "-pc_gamg_process_eq_limit 1", &s));
+  PetscCall(KSPSetUp(s.ksp));
+  PetscCall(GetLevel(&s, 0, &A, &P));
+  PetscCall(MatCreateVecs(P, &x, &y));
+  PetscCall(VecSet(x, 1));
+  PetscCall(VecSet(y, 0));
+  PetscCall(VecNorm(y, NORM_2, &norm));
+  PetscCall(MatMult(P, x, y));
+  PetscCall(VecNorm(y, NORM_2, &norm));
+  Expect(norm > 0, "After a level's multiply, the result has its old norm");
+  PetscCall(VecDestroy(&x));
+  PetscCall(VecDestroy(&y));
+  PetscCall(DestroySolver(&s));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode NewPatternRebuilds(void)
 {
   PetscInt iterations, last;
@@ -408,7 +432,8 @@ int main(int argc, char **argv)
                                                   NewNonzerosInProlongatorCount,
                                                   DependentModesLeaveNoZeroRow,
                                                   HybridMultigridTakesLevels,
-                                                  DiagonalBlocksKeepBlockSize};
+                                                  DiagonalBlocksKeepBlockSize,
+                                                  MultipliesForgetOldNorms};
   PetscInt only = -1;
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
   PetscCall(HipmatInitializePackage());

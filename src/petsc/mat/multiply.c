@@ -78,19 +78,18 @@ static PetscErrorCode ApplyOnHost(Mat A, PetscBool transposed, Vec x, Vec addend
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Apply(Mat A, PetscBool transposed, Vec x, Vec addend, Vec y, PetscBool subtract)
+PetscErrorCode HmMatApply(HmArrayMultiply multiply, Mat A, PetscBool transposed, Vec x, Vec addend, Vec y,
+                          PetscBool subtract)
 {
   HmOperands operands = {.operation = transposed ? "MatMultTranspose" : "MatMult"};
   PetscScalar *in = NULL, *added = NULL, *out = NULL;
   PetscFunctionBegin;
-  if (HmIsBoundToCPU(A)) PetscFunctionReturn(ApplyOnHost(A, transposed, x, addend, y, subtract));
-
   PetscErrorCode error = HmVecAcquire(&operands, x, HM_READ, &in);
   if (!error && addend && addend != y) error = HmVecAcquire(&operands, addend, HM_READ, &added);
   if (!error) error = HmVecAcquire(&operands, y, addend == y ? HM_READ_WRITE : HM_WRITE, &out);
 
   const hm_multiply m = {in, addend == y ? out : added, out, subtract};
-  PetscCall(HmVecRelease(&operands, HmMatMultiply(A, transposed, HM_WHOLE, &m, error)));
+  PetscCall(HmVecRelease(&operands, multiply(A, transposed, &m, error)));
 
   PetscCall(PetscObjectStateIncrease((PetscObject)y)); /* PETSc leaves this to VecRestoreArray() */
   HmCount(transposed ? HM_COUNT_MULT_TRANSPOSE : HM_COUNT_MULT);
@@ -98,15 +97,29 @@ static PetscErrorCode Apply(Mat A, PetscBool transposed, Vec x, Vec addend, Vec 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* PETSc locks x around these four and does not unlock it after an error, which would leave it read-only for good. */
-static PetscErrorCode ApplyLocked(Mat A, PetscBool transposed, Vec x, Vec addend, Vec y)
+PetscErrorCode HmUnlockAfterError(PETSC_UNUSED Vec x, PetscErrorCode error)
 {
-  const PetscErrorCode error = Apply(A, transposed, x, addend, y, PETSC_FALSE);
   PetscInt locks = 0;
   PetscFunctionBegin;
   if (error) PetscCall(VecLockGet(x, &locks));
   if (locks > 0) PetscCall(VecLockReadPop(x));
   PetscFunctionReturn(error);
+}
+
+static PetscErrorCode MultiplyWhole(Mat A, PetscBool transposed, const hm_multiply *m, PetscErrorCode error)
+{
+  return HmMatMultiply(A, transposed, HM_WHOLE, m, error);
+}
+
+static PetscErrorCode Apply(Mat A, PetscBool transposed, Vec x, Vec addend, Vec y, PetscBool subtract)
+{
+  if (HmIsBoundToCPU(A)) return ApplyOnHost(A, transposed, x, addend, y, subtract);
+  return HmMatApply(MultiplyWhole, A, transposed, x, addend, y, subtract);
+}
+
+static PetscErrorCode ApplyLocked(Mat A, PetscBool transposed, Vec x, Vec addend, Vec y)
+{
+  return HmUnlockAfterError(x, Apply(A, transposed, x, addend, y, PETSC_FALSE));
 }
 
 static PetscErrorCode Mult(Mat A, Vec x, Vec y) { return ApplyLocked(A, PETSC_FALSE, x, NULL, y); }

@@ -1,6 +1,7 @@
 #include "petsc/pc/level_type.h"
 
 #include "petsc/mat/device_matrix.h"
+#include "petsc/mat/multiply.h"
 #include "petsc/mat/parent.h"
 #include "petsc/mat/settings.h"
 #include "petsc/mat/vectors.h"
@@ -12,43 +13,33 @@
 #include "petsc/runtime/counters.h"
 #include "petsc/vec/operands.h"
 
-static PetscErrorCode Apply(Mat A, PetscBool transposed, Vec x, Vec addend, Vec y, PetscBool subtract)
+static PetscErrorCode Multiply(Mat A, PetscBool transposed, const hm_multiply *m, PetscErrorCode error)
 {
-  HmOperands operands = {.operation = transposed ? "MatMultTranspose" : "MatMult"};
-  PetscScalar *in = NULL, *added = NULL, *out = NULL;
   HmLevel *level;
   PetscFunctionBegin;
   PetscCall(HmMatGetLevel(A, &level));
   hm_matrix *const *block = level->matrix.block;
 
-  PetscErrorCode error = HmVecAcquire(&operands, x, HM_READ, &in);
-  if (!error && addend && addend != y) error = HmVecAcquire(&operands, addend, HM_READ, &added);
-  if (!error) error = HmVecAcquire(&operands, y, addend == y ? HM_READ_WRITE : HM_WRITE, &out);
-
-  const hm_multiply m = {in, addend == y ? out : added, out, subtract};
-  if (block[HM_OFF_DIAGONAL]) error = HmSplitMultiply(block, &level->ghosts, transposed, &m, error);
-  else if (!error) error = HmMatrixMultiply(block[HM_DIAGONAL], transposed, &m);
-  PetscCall(HmVecRelease(&operands, error));
-
-  HmCount(transposed ? HM_COUNT_MULT_TRANSPOSE : HM_COUNT_MULT);
-  PetscCall(HmOperationDone(0));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  if (block[HM_OFF_DIAGONAL]) PetscFunctionReturn(HmSplitMultiply(block, &level->ghosts, transposed, m, error));
+  PetscFunctionReturn(error ? error : HmMatrixMultiply(block[HM_DIAGONAL], transposed, m));
 }
 
-static PetscErrorCode Mult(Mat A, Vec x, Vec y) { return Apply(A, PETSC_FALSE, x, NULL, y, PETSC_FALSE); }
-static PetscErrorCode MultAdd(Mat A, Vec x, Vec z, Vec y) { return Apply(A, PETSC_FALSE, x, z, y, PETSC_FALSE); }
-static PetscErrorCode MultTranspose(Mat A, Vec x, Vec y) { return Apply(A, PETSC_TRUE, x, NULL, y, PETSC_FALSE); }
-static PetscErrorCode MultTransposeAdd(Mat A, Vec x, Vec z, Vec y)
+static PetscErrorCode Apply(Mat A, PetscBool transposed, Vec x, Vec addend, Vec y)
 {
-  return Apply(A, PETSC_TRUE, x, z, y, PETSC_FALSE);
+  return HmUnlockAfterError(x, HmMatApply(Multiply, A, transposed, x, addend, y, PETSC_FALSE));
 }
+
+static PetscErrorCode Mult(Mat A, Vec x, Vec y) { return Apply(A, PETSC_FALSE, x, NULL, y); }
+static PetscErrorCode MultAdd(Mat A, Vec x, Vec z, Vec y) { return Apply(A, PETSC_FALSE, x, z, y); }
+static PetscErrorCode MultTranspose(Mat A, Vec x, Vec y) { return Apply(A, PETSC_TRUE, x, NULL, y); }
+static PetscErrorCode MultTransposeAdd(Mat A, Vec x, Vec z, Vec y) { return Apply(A, PETSC_TRUE, x, z, y); }
 
 static PetscErrorCode Residual(Mat A, Vec b, Vec x, Vec r)
 {
   PetscFunctionBegin;
   PetscCheck(x != r && x->map->n == A->cmap->n && r->map->n == A->rmap->n && b->map->n == A->rmap->n, PETSC_COMM_SELF,
              PETSC_ERR_ARG_SIZ, "The vectors of MatResidual() must have the matrix's local sizes, and x may not be r");
-  PetscCall(Apply(A, PETSC_FALSE, x, b, r, PETSC_TRUE));
+  PetscCall(HmMatApply(Multiply, A, PETSC_FALSE, x, b, r, PETSC_TRUE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
