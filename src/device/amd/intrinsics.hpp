@@ -58,6 +58,11 @@ __device__ inline void store_fresh(T *address, T value)
   __hip_atomic_store(address, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 
+/* The two halves of __threadfence(). A release writes the cache back and an acquire invalidates it; on gfx942 and
+   gfx950 that is the whole L2 of a die, so neither belongs in a loop. */
+__device__ inline void release_fence() { __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent"); }
+__device__ inline void acquire_fence() { __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent"); }
+
 __device__ inline void pause() { __builtin_amdgcn_s_sleep(1); }
 
 __device__ inline void *dynamic_shared()

@@ -103,5 +103,7 @@ void store_fresh(T *address, T value)
 {
   *address = value;
 }
+inline void release_fence() {}
+inline void acquire_fence() {}
 inline void pause() { emu::yield(); }
 } // namespace hm

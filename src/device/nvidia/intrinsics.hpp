@@ -52,6 +52,11 @@ __device__ inline void store_fresh(T *address, T value)
 {
   *static_cast<volatile T *>(address) = value;
 }
+
+/* L2 serves the whole device here, so a full fence costs about as much as either half. */
+__device__ inline void release_fence() { __threadfence(); }
+__device__ inline void acquire_fence() { __threadfence(); }
+
 __device__ inline void pause() {}
 
 __device__ inline void *dynamic_shared()
