@@ -4,14 +4,15 @@ if(NOT LibArchive_FOUND)
   return()
 endif()
 
-# The generators and the readers know no PETSc, so that they can be tested and fuzzed alone.
+# The generators and the readers know no PETSc, so that they can be tested and fuzzed alone. The library hides its
+# host threads, so they get a copy of that layer.
 file(GLOB readers CONFIGURE_DEPENDS input/*.c)
-add_library(hipmat_bench_input STATIC families.c ${readers})
+add_library(hipmat_bench_input STATIC families.c packing.c values.c ${readers} $<TARGET_OBJECTS:hipmat_host>)
 target_include_directories(hipmat_bench_input PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(hipmat_bench_input PUBLIC hipmat_config LibArchive::LibArchive m)
 
 add_executable(hipmat-bench advice.c chart.c command_line.c main.c matrices.c ops.c problems.c ranks.c reference.c
-                            report.c solve.c spmv.c timing.c vec.c vendor.c)
+                            report.c solve.c spmv.c timing.c vec.c vendor.c vendor_multiply.c)
 target_link_libraries(hipmat-bench PRIVATE hipmat hipmat_backend hipmat_bench_input)
 
 if(HIPMAT_BACKEND STREQUAL amd)
@@ -26,7 +27,7 @@ endif()
 target_compile_definitions(hipmat-bench PRIVATE HIPSPARSE_HAS_SELL=$<BOOL:${HIPSPARSE_HAS_SELL}>)
 if(HIPMAT_BACKEND STREQUAL emu)
   # The library hides its emulator, so the stand-in for the vendor runs on one of its own.
-  target_link_libraries(hipmat-bench PRIVATE $<TARGET_OBJECTS:hipmat_device> $<TARGET_OBJECTS:hipmat_host> stdc++)
+  target_link_libraries(hipmat-bench PRIVATE $<TARGET_OBJECTS:hipmat_device> stdc++)
 endif()
 
 install(TARGETS hipmat-bench)

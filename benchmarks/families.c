@@ -1,5 +1,6 @@
 #include "families.h"
 
+#include "host/status.h"
 #include "random.h"
 
 #include <math.h>
@@ -13,6 +14,9 @@ static const double family_row_length[FAMILIES] = {7, 27, 81, 27, 1000, 14, 5.6,
 
 static const char too_large[] = "it has more nonzeros than PetscInt can count; lower -scale";
 static const char no_memory[] = "there is not enough host memory; lower -scale";
+
+/* Reserved beyond the expected entries, so that the array seldom has to grow. */
+static const double spare_room = 1.1;
 
 enum { QUANTILES = 4096 };
 
@@ -32,8 +36,8 @@ static int64_t clamp(int64_t value, int64_t low, int64_t high)
 static bool begin(Builder *b, int64_t rows, int64_t columns)
 {
   *b->a = (Csr){.rows = (hm_index)rows, .columns = (hm_index)columns};
-  b->a->start = calloc((size_t)rows + 1, sizeof *b->a->start);
-  if (!b->a->start) b->error = no_memory;
+  if (HM_HOST_NEW((size_t)rows + 1, &b->a->start) || HM_HOST_NEW((size_t)b->capacity + 1, &b->a->column))
+    b->error = no_memory;
   return !b->error;
 }
 
@@ -58,11 +62,13 @@ static void close_row(Builder *b, int64_t row, int64_t length)
 static const char *finish(Builder *b)
 {
   free(b->sums);
-  if (!b->error) b->a->value = malloc(((size_t)b->entries + 1) * sizeof *b->a->value);
-  if (!b->error && !b->a->value) b->error = no_memory;
   if (b->error) csr_free(b->a);
-  else random_fill(b->random, b->a->value, b->entries);
   return b->error;
+}
+
+static const char *allocate_values(Csr *a)
+{
+  return a->value || !HM_HOST_NEW((size_t)csr_entries(a) + 1, &a->value) ? NULL : no_memory;
 }
 
 static void stencil(Builder *b, int64_t nx, int64_t ny, int64_t nz, bool box, int unknowns)
@@ -182,13 +188,14 @@ static void scattered_row(Builder *b, int64_t row, int64_t length, int64_t first
   close_row(b, row, length);
 }
 
-static void wide(Builder *b, int64_t rows)
+static void wide(Builder *b, int64_t rows, int64_t wanted_band)
 {
-  enum { SHORTEST = 500, LONGEST = 1500, BAND = 20000 };
-  const int64_t columns = clamp(rows, 2 * (int64_t)LONGEST, INT64_MAX), band = clamp(columns, 0, BAND);
-  if (!begin_scattered(b, rows, columns, LONGEST)) return;
+  enum { SHORTEST = 500 };
+  const int64_t columns = clamp(rows, 2 * (int64_t)WIDE_LONGEST, INT64_MAX);
+  const int64_t band = clamp(wanted_band, WIDE_LONGEST, columns);
+  if (!begin_scattered(b, rows, columns, WIDE_LONGEST)) return;
   for (int64_t row = 0; row < rows && !b->error; row++) {
-    const int64_t length = SHORTEST + random_below(&b->random, LONGEST - SHORTEST + 1);
+    const int64_t length = SHORTEST + random_below(&b->random, WIDE_LONGEST - SHORTEST + 1);
     scattered_row(b, row, length, clamp(row - band / 2, 0, columns - band), band);
   }
 }
@@ -244,17 +251,31 @@ static void circuit(Builder *b, int64_t rows)
   }
 }
 
-const char *family_generate(Family family, const FamilySize *size, Csr *a)
+/* On each node of the family's grid; 0 if it has none. */
+static int grid_unknowns(Family family)
+{
+  if (family == BLOCK27) return 3;
+  return family == STENCIL7 || family == STENCIL27 || family == SMALL7;
+}
+
+bool family_allows(Family family, ValueKind kind)
+{
+  return kind != SYMMETRIC_VALUES || family == MESH || grid_unknowns(family);
+}
+
+const char *family_pattern(Family family, const FamilySize *size, Csr *a)
 {
   const double rows = fmax(family_rows[family] * size->scale, 64);
   Builder b = {.a = a, .random = size->seed * FAMILIES + family};
   *a = (Csr){0};
   if (rows * family_row_length[family] > (double)CSR_INDEX_MAX) return too_large;
+
+  b.capacity = (int64_t)(spare_room * rows * family_row_length[family]);
   switch (family) {
   case STENCIL27: grid(&b, rows, size->unaligned, true, 1); break;
   case BLOCK27: grid(&b, rows / 3, size->unaligned, true, 3); break;
   case MESH: mesh(&b, rows); break;
-  case WIDE: wide(&b, llround(rows)); break;
+  case WIDE: wide(&b, llround(rows), size->band ? size->band : WIDE_BAND); break;
   case POWER_LAW: power_law(&b, llround(rows)); break;
   case CIRCUIT: circuit(&b, llround(rows)); break;
   default: grid(&b, rows, size->unaligned, false, 1);
@@ -262,11 +283,20 @@ const char *family_generate(Family family, const FamilySize *size, Csr *a)
   return finish(&b);
 }
 
-const char *family_stencil(int64_t side, bool box, int unknowns, uint64_t seed, Csr *a)
+const char *family_values(Family family, ValueKind kind, const FamilySize *size, Csr *a)
 {
-  Builder b = {.a = a, .random = seed};
+  const char *error = allocate_values(a);
+  if (!error) values_fill(kind, ~(size->seed * FAMILIES + family), grid_unknowns(family), a);
+  return error;
+}
+
+const char *family_stencil(int64_t side, bool box, int unknowns, Csr *a)
+{
+  const double entries = pow((double)side, 3) * unknowns * unknowns * (box ? 27 : 7);
   *a = (Csr){0};
-  if (pow((double)side, 3) * unknowns * unknowns * (box ? 27 : 7) > (double)CSR_INDEX_MAX) return too_large;
+  if (entries > (double)CSR_INDEX_MAX) return too_large;
+
+  Builder b = {.a = a, .capacity = (int64_t)entries};
   stencil(&b, side, side, side, box, unknowns);
-  return finish(&b);
+  return finish(&b) ? b.error : allocate_values(a);
 }

@@ -1,5 +1,6 @@
 /* hipmat-bench: the options, the choice of mode and the exit status. */
 #include "command_line.h"
+#include "host/workers.h"
 #include "ranks.h"
 #include "vendor.h"
 
@@ -130,12 +131,12 @@ static PetscErrorCode RequireMode(const Command *command, const char option[], c
 
 static PetscErrorCode ReadOptions(Command *command, Settings *s)
 {
-  static const char *const need_values[] = {"-f",       "-mode",     "-types", "-scale", "-seed",
-                                            "-batches", "-batch_ms", "-json",  "-svg",   NULL};
+  static const char *const need_values[] = {"-f",        "-mode", "-types", "-scale",     "-seed", "-batches",
+                                            "-batch_ms", "-json", "-svg",   "-wide_band", NULL};
   char types[2048] = "sellhip,aijhipsparse";
   PetscReal scale = HM_BACKEND_EMU ? 0.0005 : 1, batch_ms = HM_BACKEND_EMU ? 0 : 5;
   PetscBool unaligned = PETSC_FALSE, has_files, listed;
-  PetscInt seed = 1;
+  PetscInt seed = 1, band = WIDE_BAND;
   PetscFunctionBeginUser;
   PetscCall(CheckWords(need_values));
   if (CountRanks() > 1) PetscCall(PetscStrncpy(types, "aij,hipgather", sizeof types));
@@ -150,6 +151,8 @@ static PetscErrorCode ReadOptions(Command *command, Settings *s)
                                     &has_files));
   PetscCall(PetscOptionsName("-family", "Some of stencil7,stencil27,block27,mesh,wide,powerlaw,circuit,small7", NULL,
                              &listed));
+  PetscCall(PetscOptionsName("-values", "Some of random,symmetric,few,constant (default: random)", NULL, &listed));
+  PetscCall(PetscOptionsInt("-wide_band", "Columns over which a wide row is spread", NULL, band, &band, NULL));
   PetscCall(PetscOptionsName("-solve", "Some of jacobi,ilu,gamg,mg,elasticity", NULL, &listed));
   PetscCall(PetscOptionsName("-op", "Some of coo,ptap,ilu", NULL, &listed));
   PetscCall(
@@ -171,6 +174,8 @@ static PetscErrorCode ReadOptions(Command *command, Settings *s)
   PetscCheck(s->files < MAX_FILES, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "-f takes at most %d files", MAX_FILES - 1);
   PetscCall(RequireMode(command, "-f", "spmv"));
   PetscCall(RequireMode(command, "-family", "spmv"));
+  PetscCall(RequireMode(command, "-values", "spmv"));
+  PetscCall(RequireMode(command, "-wide_band", "spmv"));
   PetscCall(RequireMode(command, "-solve", "solve"));
   PetscCall(RequireMode(command, "-op", "ops"));
   PetscCheck(scale > 0 && scale <= 1000, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
@@ -179,7 +184,9 @@ static PetscErrorCode ReadOptions(Command *command, Settings *s)
              "-batches %" PetscInt_FMT " is not legal: use 1 or more", s->batches);
   PetscCheck(batch_ms >= 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE, "-batch_ms %g is not legal: use 0 or more",
              (double)batch_ms);
-  s->size = (FamilySize){.scale = scale, .unaligned = unaligned, .seed = (uint64_t)seed};
+  PetscCheck(band >= WIDE_LONGEST, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "-wide_band %" PetscInt_FMT " is not legal: use %d or more", band, WIDE_LONGEST);
+  s->size = (FamilySize){.scale = scale, .unaligned = unaligned, .seed = (uint64_t)seed, .band = band};
   s->batch_seconds = batch_ms / 1000;
   PetscCall(ReadSubjects(types, s));
 
@@ -209,6 +216,7 @@ static PetscErrorCode Run(int *status)
   PetscCall(CheckOptionsRead(PETSC_FALSE));
 
   if (IsFirstRank()) {
+    hm_set_workers((int)sysconf(_SC_NPROCESSORS_ONLN)); /* for generating and packing, which are not timed */
     PetscCall(VendorStart(report.device, sizeof report.device));
     PetscCall(VendorCopyBandwidth(&settings, &settings.copy_bandwidth));
   }
@@ -231,6 +239,7 @@ static PetscErrorCode Run(int *status)
   PetscCall(ReportDestroy(&report));
   if (!IsFirstRank()) PetscFunctionReturn(PETSC_SUCCESS); /* it may not have solved, nor so read a solver's options */
 
+  hm_set_workers(1);
   PetscCall(VendorStop());
   if (!bad) PetscCall(CheckOptionsRead(PETSC_TRUE)); /* a measurement that fails may leave its options unread */
   PetscFunctionReturn(PETSC_SUCCESS);

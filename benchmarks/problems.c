@@ -12,7 +12,7 @@ PetscInt MultigridSide(double nodes, PetscInt *levels)
 
 static PetscErrorCode MakeStencil(PetscInt side, bool box, int unknowns, Csr *a)
 {
-  const char *error = family_stencil(side, box, unknowns, 0, a);
+  const char *error = family_stencil(side, box, unknowns, a);
   PetscFunctionBeginUser;
   PetscCheck(!error, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE, "Cannot generate the matrix: %s", error);
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,8 +1,20 @@
 #include "reference.h"
 
+#include "host/workers.h"
 #include "random.h"
 
 static PetscReal Size(PetscScalar z) { return PetscAbsReal(PetscRealPart(z)) + PetscAbsReal(PetscImaginaryPart(z)); }
+
+/* The parts of x are at most 1, so the row's values bound the terms. */
+static void FindTolerances(void *context, int64_t begin, int64_t end)
+{
+  const Reference *r = context;
+  for (int64_t i = begin; i < end; i++) {
+    PetscReal sum = 0;
+    for (hm_index k = r->csr->start[i]; k < r->csr->start[i + 1]; k++) sum += Size(r->csr->value[k]);
+    r->tolerance[i] = 2 * PETSC_MACHINE_EPSILON * (PetscReal)(csr_length(r->csr, i) + 4) * sum;
+  }
+}
 
 PetscErrorCode ReferenceCreate(const Csr *csr, uint64_t seed, Reference *r)
 {
@@ -12,12 +24,7 @@ PetscErrorCode ReferenceCreate(const Csr *csr, uint64_t seed, Reference *r)
   r->csr = csr;
   PetscCall(PetscCalloc3(csr->columns, &r->x, csr->rows, &r->y, csr->rows, &r->tolerance));
   random_fill(~seed, r->x, csr->columns);
-  /* The parts of x are at most 1, so the row's values bound the terms. */
-  for (PetscInt i = 0; i < csr->rows; i++) {
-    PetscReal sum = 0;
-    for (hm_index k = csr->start[i]; k < csr->start[i + 1]; k++) sum += Size(csr->value[k]);
-    r->tolerance[i] = 2 * PETSC_MACHINE_EPSILON * (PetscReal)(csr_length(csr, i) + 4) * sum;
-  }
+  hm_share_range(csr->rows, csr_entries(csr), FindTolerances, r);
   PetscCall(WrapCsr(csr, &A));
   PetscCall(VecCreateSeqWithArray(PETSC_COMM_SELF, 1, csr->columns, r->x, &x));
   PetscCall(VecCreateSeqWithArray(PETSC_COMM_SELF, 1, csr->rows, r->y, &y));

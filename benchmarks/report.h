@@ -7,7 +7,7 @@
 #define PETSC_SUCCESS 0
 #endif
 
-enum { MAX_COLUMNS = 24, MAX_SUMMARIES = 128 };
+enum { MAX_COLUMNS = 24, MAX_SUMMARIES = 256 };
 
 typedef struct {
   const char *key;     /* in the JSON */

@@ -1,8 +1,10 @@
 /* -mode spmv: MatMult of each type beside the vendor's kernels. */
+#include "host/workers.h"
 #include "input/matrix_file.h"
 #include "problems.h"
 #include "reference.h"
 #include "vendor.h"
+#include "vendor_multiply.h"
 
 #include <unistd.h>
 
@@ -214,13 +216,15 @@ static PetscErrorCode MeasurePeers(Trial *t, const char group[], Report *report)
   double best = NAN;
   PetscFunctionBeginUser;
   PetscCall(VendorCreate(t->reference->csr, t->reference->x, &t->vendor));
+  const int first = report->rows;
   for (t->kernel = 0; t->kernel < VENDOR_KERNELS; t->kernel++) {
+    if (!VendorApplies(t->vendor, t->kernel)) continue;
     PetscCall(Measure(MeasureVendor, t, group, vendor_kernel_names[t->kernel], report));
     if (t->row->verdict == CORRECT) best = fmin(best, t->row->value[TIME]);
   }
   PetscCall(VendorDestroy(&t->vendor));
-  Row **vendor = report->row + report->rows - VENDOR_KERNELS, **types = vendor - settings->subjects;
-  for (Row **row = types; row < vendor + VENDOR_KERNELS; row++) (*row)->value[SPEED_UP] = best / (*row)->value[TIME];
+  Row **vendor = report->row + first, **types = vendor - settings->subjects;
+  for (Row **row = types; row < report->row + report->rows; row++) (*row)->value[SPEED_UP] = best / (*row)->value[TIME];
   for (PetscInt s = 0; s < settings->subjects; s++)
     PetscCall(CompareWithBareCall(&settings->subject[s], types[s], vendor));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -288,33 +292,101 @@ static PetscErrorCode MeasureFile(const Settings *settings, const char path[], R
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+typedef struct {
+  const FamilySize *size;
+  PetscBool chosen[FAMILIES];
+  Csr pattern[FAMILIES];
+  const char *error[FAMILIES];
+} Patterns;
+
+static hm_status GeneratePattern(void *context, int family)
+{
+  Patterns *p = context;
+  if (p->chosen[family]) p->error[family] = family_pattern(family, p->size, &p->pattern[family]);
+  return HM_OK;
+}
+
+static PetscErrorCode MeasureFamily(const Settings *settings, const Patterns *patterns, Family family, ValueKind kind,
+                                    Report *report)
+{
+  Csr a = patterns->pattern[family];
+  char name[64];
+  PetscFunctionBeginUser;
+  if (!patterns->chosen[family] || !family_allows(family, kind)) PetscFunctionReturn(PETSC_SUCCESS);
+
+  if (kind == RANDOM_VALUES) (void)snprintf(name, sizeof name, "%s", family_names[family]);
+  else (void)snprintf(name, sizeof name, "%s/%s", family_names[family], value_names[kind]);
+  const char *error = patterns->error[family];
+  if (!error) error = family_values(family, kind, &settings->size, &a);
+  PetscCheck(!error, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE, "Cannot generate %s: %s", name, error);
+
+  PetscCall(MeasureMatrix(settings, name, &a, report));
+  Print(settings, name, &a, report);
+  free(a.value);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The rows of the report that one kind of value has. */
+typedef struct {
+  int large, small, end;
+} Section;
+
+static void Summarize(const char name[], ValueKind kind, const Section *rows, Report *report)
+{
+  char large[64] = "the large families", small[64] = "the small stencil and the files";
+  if (kind != RANDOM_VALUES) {
+    (void)snprintf(large, sizeof large, "the large families with %s values", value_names[kind]);
+    (void)snprintf(small, sizeof small, "the small stencil with %s values", value_names[kind]);
+  }
+  ReportSummarize(report, name, SPEED_UP, rows->large, rows->small, large);
+  ReportSummarize(report, name, SPEED_UP, rows->small, rows->end, small);
+}
+
+static PetscErrorCode ChooseMatrices(const Settings *settings, PetscBool families[], PetscBool kinds[])
+{
+  PetscBool given, any = PETSC_FALSE;
+  PetscFunctionBeginUser;
+  PetscCall(Choose("-family", family_names, FAMILIES, settings->files ? PETSC_FALSE : PETSC_TRUE, families));
+  PetscCall(Choose("-values", value_names, VALUE_KINDS, PETSC_FALSE, kinds));
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-values", &given));
+  if (!given) kinds[RANDOM_VALUES] = PETSC_TRUE;
+
+  for (ValueKind kind = 0; kind < VALUE_KINDS; kind++)
+    for (Family family = 0; family < FAMILIES; family++)
+      if (kinds[kind] && families[family] && family_allows(family, kind)) any = PETSC_TRUE;
+  PetscCheck(any || !given, PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP,
+             "-values fits none of the matrices: a file keeps its own, and only the grids and mesh can be symmetric");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode RunSpmv(const Settings *settings, Report *report)
 {
-  PetscBool chosen[FAMILIES];
-  int large_rows = 0;
-  Csr a;
+  Patterns patterns = {.size = &settings->size};
+  PetscBool kinds[VALUE_KINDS];
+  Section rows[VALUE_KINDS];
   PetscFunctionBeginUser;
   report->column = columns;
   report->columns = COLUMNS;
   report->charted = TIME;
-  PetscCall(Choose("-family", family_names, FAMILIES, settings->files ? PETSC_FALSE : PETSC_TRUE, chosen));
+  PetscCall(ChooseMatrices(settings, patterns.chosen, kinds));
   PetscCall(WarmUp(settings));
-  for (Family family = 0; family < FAMILIES; family++) {
-    const char *name = family_names[family];
-    if (!chosen[family]) continue;
-    Progress(settings, name, "generating");
-    const char *error = family_generate(family, &settings->size, &a);
-    PetscCheck(!error, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE, "Cannot generate %s: %s", name, error);
-    PetscCall(MeasureMatrix(settings, name, &a, report));
-    Print(settings, name, &a, report);
-    csr_free(&a);
-    if (family != SMALL7) large_rows = report->rows;
+
+  Progress(settings, "families", "generating");
+  (void)hm_share_pieces(FAMILIES, GeneratePattern, &patterns);
+  for (ValueKind kind = 0; kind < VALUE_KINDS; kind++) {
+    rows[kind].large = report->rows;
+    for (Family family = 0; family < FAMILIES; family++) {
+      if (family == SMALL7) rows[kind].small = report->rows;
+      if (kinds[kind]) PetscCall(MeasureFamily(settings, &patterns, family, kind, report));
+    }
+    for (PetscInt f = 0; kind == RANDOM_VALUES && f < settings->files; f++)
+      PetscCall(MeasureFile(settings, settings->file[f], report));
+    rows[kind].end = report->rows;
   }
-  for (PetscInt f = 0; f < settings->files; f++) PetscCall(MeasureFile(settings, settings->file[f], report));
-  for (PetscInt s = 0; s < settings->subjects; s++) {
-    const char *name = settings->subject[s].label;
-    ReportSummarize(report, name, SPEED_UP, 0, large_rows, "the large families");
-    ReportSummarize(report, name, SPEED_UP, large_rows, report->rows, "the small stencil and the files");
-  }
+  for (Family family = 0; family < FAMILIES; family++) csr_free(&patterns.pattern[family]);
+
+  for (PetscInt s = 0; s < settings->subjects; s++)
+    for (ValueKind kind = 0; kind < VALUE_KINDS; kind++)
+      Summarize(settings->subject[s].label, kind, &rows[kind], report);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

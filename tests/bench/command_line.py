@@ -110,6 +110,18 @@ class Spmv(Bench):
         self.assertEqual(len(bars), sum(row["check"] == "ok" for row in rows.values()))
         self.assertEqual("the times mean nothing" in self.out, self.report["backend"] == "emu")
 
+    def test_each_kind_of_value_has_its_own_mean(self):
+        rows = self.bench("-scale 0.0001 -family stencil7,circuit -values random,symmetric,few -types sellhip")
+        cases = {
+            "the large families": ["stencil7", "circuit"],
+            "the large families with symmetric values": ["stencil7/symmetric"],
+            "the large families with few values": ["stencil7/few", "circuit/few"],
+        }
+        self.assertEqual([summary["over"] for summary in self.report["summaries"]], list(cases))
+        for summary in self.report["summaries"]:
+            speed_ups = [rows[case, "sellhip"]["speed_up"] for case in cases[summary["over"]]]
+            self.assertAlmostEqual(summary["geometric_mean"], math.prod(speed_ups) ** (1 / len(speed_ups)))
+
     def test_prefixes_and_other_types(self):
         rows = self.bench(
             "-scale 0.0001 -family mesh -peers 0 -types sellhip,sellhip:p_,sell -p_mat_sell_slice_height 4"
@@ -125,6 +137,9 @@ class Spmv(Bench):
     def test_bad_options_are_named(self):
         for options, cause in {
             "-family stencil9": "-family stencil9 is not legal: use stencil7,",
+            "-values many": "-values many is not legal: use random,",
+            "-values symmetric -family wide": "-values fits none",
+            "-wide_band 10": "-wide_band 10 is not legal",
             "-scale 0": "-scale 0",
             "-types sellhipp": "sellhipp",
             "-mode vec -f a.mtx": "-f works only with -mode spmv",
