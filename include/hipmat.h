@@ -32,6 +32,11 @@ HIPMAT_EXTERN PetscErrorCode HipmatGetStream(void **stream);
 /* Waits until the device has done all that is queued on that stream. */
 HIPMAT_EXTERN PetscErrorCode HipmatSynchronize(void);
 
+/* A number that depends on the GPU's architecture, by its option's name, such as "-hipmat_tune_block_threads". Zero
+   sets the built-in value. A change holds for the layouts and factors that this rank makes from then on. */
+HIPMAT_EXTERN PetscErrorCode HipmatSetTuning(const char option[], PetscReal value);
+HIPMAT_EXTERN PetscErrorCode HipmatGetTuning(const char option[], PetscReal *value);
+
 /* As -mat_hipmat_keep_on_device: the result of MatSetValuesCOO() reaches the host only when the host uses it.
    Logically collective. Call it after setting the type and before MatSetPreallocationCOO(). Other types ignore it. */
 HIPMAT_EXTERN PetscErrorCode HipmatMatSetKeepOnDevice(Mat A, PetscBool keep);

@@ -6,7 +6,7 @@ hm_context_state hm_context;
 hm_status hm_check(hipError_t error, const char *what)
 {
   if (error == hipSuccess) return HM_OK;
-  (void)hipGetLastError(); /* or the next launch would be blamed for it */
+  (void)hipGetLastError(); /* or the next code that asks would take it for its own */
   return hm_fail(HM_ERROR_DEVICE, "%s failed on the %s back end: %s", what, HM_BACKEND_NAME, hipGetErrorString(error));
 }
 
@@ -26,15 +26,18 @@ hm_status hm_adopt_stream(void *stream)
   return HM_OK;
 }
 
-hm_status hm_check_launch(const char *kernel)
+hm_status hm_check_launch(int result, const char *kernel)
 {
-  const hipError_t error = hipGetLastError();
-  if (error != hipSuccess)
-    return hm_fail(HM_ERROR_DEVICE,
-                   "Launching the %s kernel failed on the %s back end: %s (the device is %s; hipmat was built for %s)",
-                   kernel, HM_BACKEND_NAME, hipGetErrorString(error), hm_context.info.architecture, HM_ARCHITECTURES);
-  hm_context.counters.launches++;
-  return HM_OK;
+  const hipError_t error = (hipError_t)result;
+  if (error == hipSuccess) {
+    hm_context.counters.launches++;
+    return HM_OK;
+  }
+
+  (void)hipGetLastError();
+  return hm_fail(HM_ERROR_DEVICE,
+                 "Launching the %s kernel failed on the %s back end: %s (the device is %s; hipmat was built for %s)",
+                 kernel, HM_BACKEND_NAME, hipGetErrorString(error), hm_context.info.architecture, HM_ARCHITECTURES);
 }
 
 hm_status hm_event_create(hm_event **event)

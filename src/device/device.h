@@ -9,6 +9,7 @@
 typedef struct {
   int ordinal;
   int emulated_wavefront; /* read by the emulator only */
+  unsigned emulated_seed; /* likewise, for the order of blocks */
   bool pool;              /* keep freed blocks for reuse */
 } hm_device_config;
 
@@ -36,8 +37,8 @@ HM_API void *hm_compute_stream(void);
 /* Makes another library's stream the compute stream. */
 HM_API hm_status hm_adopt_stream(void *stream);
 HM_API hm_status hm_synchronize(void);
-/* To be called after each kernel launch. */
-HM_API hm_status hm_check_launch(const char *kernel);
+/* To be called with the hipError_t of each kernel launch. */
+HM_API hm_status hm_check_launch(int result, const char *kernel);
 
 /* `pointer` is the address of a pointer of any type. Zero bytes give NULL; freeing sets NULL and accepts it. */
 HM_API hm_status hm_alloc(size_t bytes, void *pointer);

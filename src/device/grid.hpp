@@ -33,9 +33,12 @@ hm_status launch(const char *name, Grid grid, void (*kernel)(Parameters...), Arg
   /* AMD's runtime counts a grid's threads in 32 bits. */
   if (grid.blocks * grid.threads > UINT32_MAX)
     return hm_fail(HM_ERROR_TOO_LARGE, "The %s kernel would need more than 2^32 threads; use more ranks", name);
-  hipLaunchKernelGGL(kernel, (unsigned)grid.blocks, (unsigned)grid.threads, grid.shared_bytes,
-                     static_cast<hipStream_t>(hm_compute_stream()), static_cast<Parameters>(arguments)...);
-  return hm_check_launch(name);
+
+  /* Not hipGetLastError(), which in CUDA and from ROCm 7 also gives errors that other code has long since handled. */
+  const hipError_t result =
+      start_kernel(kernel, (unsigned)grid.blocks, (unsigned)grid.threads, grid.shared_bytes,
+                   static_cast<hipStream_t>(hm_compute_stream()), static_cast<Parameters>(arguments)...);
+  return hm_check_launch(result, name);
 }
 
 HM_DEVICE int thread_in_block() { return (int)threadIdx.x; }
@@ -130,7 +133,8 @@ HM_DEVICE int32_t range_holding(const int32_t *start, int32_t count, int32_t pla
 }
 
 /* The next number from a counter that starts with all bits set. Work is handed out in this way where it waits for
-   earlier work: whatever holds a lower number is then sure to be running. Every thread of the block must call it. */
+   earlier work: whatever holds a lower number is then sure to be running, which a lower blockIdx is not. The counter
+   guards no data, so a relaxed atomic will do. Every thread of the block must call it. */
 HM_DEVICE unsigned next_turn(unsigned *counter)
 {
   __shared__ unsigned turn;

@@ -1,5 +1,10 @@
 /* A value that is its own flag: memory with all bits set stands for a result that is still to come. Handing it to
-   another block, or to the host, then costs one store and no fence. */
+   another block, or to the host, then costs one store and no fence.
+
+   The order that it needs: the value is written by store_fresh() and polled by load_fresh(), which are relaxed
+   atomics at the scope of the device. LLVM's AMDGPU memory model makes them pass every cache that another compute unit
+   or die cannot see. It orders nothing else, so the value must guard no other data, and each part of a complex number
+   is awaited by itself. The marker is put in place by an earlier launch, whose end is a release. */
 #pragma once
 
 #include "device/arithmetic.hpp"

@@ -33,6 +33,7 @@ hm_status with_work_space(const char *name, Primitive primitive)
   size_t bytes = 0;
   char *work;
 
+  (void)hipGetLastError(); /* the vendors' libraries would take an older error for one of their launches */
   HM_HIP(primitive(nullptr, bytes, stream), name);
   HM_TRY(HM_TEMPORARY(&arena, bytes ? bytes : 1, &work));
   HM_HIP(primitive(work, bytes, stream), name);

@@ -6,7 +6,7 @@ target_link_libraries(test-kernels PRIVATE hipmat_core_objects m)
 set(quick_subjects spmv-options entry-ops primitives product factors sor vector threads)
 if(HIPMAT_BACKEND STREQUAL "emu")
   target_sources(test-kernels PRIVATE emulator.c)
-  target_link_libraries(test-kernels PRIVATE hipmat_backend)
+  hipmat_hip_sources(test-kernels block_order.hip)
   list(APPEND quick_subjects emulator)
 endif()
 

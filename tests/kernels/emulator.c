@@ -1,5 +1,6 @@
 /* The emulator stands in for hardware only if it punishes what hardware punishes. */
 #include "backend.h"
+#include "block_order.h"
 #include "device/wave_size.h"
 #include "harness.h"
 #include "vector/vector.h"
@@ -60,6 +61,57 @@ static void check_work_is_held_back(hm_scalar *device)
   OK(hm_pinned_free(&pinned));
 }
 
+/* Whether the chain came out right in each of a few runs. */
+static bool chain_holds(chain_kind kind)
+{
+  int32_t *device, numbers[ORDERED_BLOCKS];
+  bool right = true;
+  OK(HM_NEW(ORDERED_BLOCKS + 1, &device));
+  for (int run = 0; run < 4; run++) {
+    OK(count_in_chain(kind, device));
+    OK(hm_download(numbers, device, sizeof numbers));
+    for (int i = 0; i < ORDERED_BLOCKS; i++) right &= numbers[i] == i;
+  }
+  OK(hm_free(&device));
+  return right;
+}
+
+static void wait_for_lower_block(hm_scalar *unused) // NOLINT(readability-non-const-parameter)
+{
+  (void)unused;
+  (void)chain_holds(CHAIN_BY_BLOCK);
+}
+
+static void check_order_of_blocks(void)
+{
+  static const unsigned seeds[] = {1, 1, 2};
+  int32_t *device, order[LENGTH(seeds)][ORDERED_BLOCKS];
+  OK(HM_NEW(ORDERED_BLOCKS + 1, &device));
+  for (int run = 0; run < LENGTH(seeds); run++) {
+    uint64_t started = 0;
+    hm_emu_set_seed(seeds[run]);
+    OK(list_starts(device));
+    OK(hm_download(order[run], device, sizeof *order));
+    for (int i = 0; i < ORDERED_BLOCKS; i++) started |= (uint64_t)1 << order[run][i];
+    CHECK(started == UINT64_MAX);
+  }
+  OK(hm_free(&device));
+  CHECK(memcmp(order[0], order[1], sizeof *order) == 0);
+  CHECK(memcmp(order[0], order[2], sizeof *order) != 0);
+
+  CHECK(chain_holds(CHAIN_BY_TURN));
+  CHECK(!chain_holds(CHAIN_WITHOUT_A_WAIT));
+  CHECK(!survives(wait_for_lower_block, NULL));
+}
+
+/* As in CUDA and ROCm 7, the last error stays until someone asks for it. */
+static void check_launch_leaves_others_errors(hm_scalar *device)
+{
+  CHECK(hipSetDevice(1) == hipErrorInvalidValue);
+  OK(hm_vector_set(COUNT, &one, device));
+  CHECK(hipGetLastError() == hipErrorInvalidValue);
+}
+
 void test_emulator(void)
 {
   hm_scalar *device, host[COUNT + 1];
@@ -75,5 +127,7 @@ void test_emulator(void)
   CHECK(hm_copy(host, device, sizeof *host) == HM_ERROR_DEVICE);
   CHECK(hm_check_wave_size(hm_device()->wavefront == 64 ? 32 : 64) == HM_ERROR_DEVICE);
   check_work_is_held_back(device);
+  check_launch_leaves_others_errors(device);
+  check_order_of_blocks();
   OK(hm_free(&device));
 }

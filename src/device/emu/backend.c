@@ -6,6 +6,7 @@
 hm_status hm_backend_start(const hm_device_config *config, hm_device_info *info)
 {
   hm_emu_set_wavefront(config->emulated_wavefront);
+  hm_emu_set_seed(config->emulated_seed);
   (void)snprintf(info->architecture, sizeof info->architecture, "emu");
   return HM_OK;
 }

@@ -93,6 +93,7 @@ HM_API hipsparseStatus_t hipsparseSpMM_preprocess(HM_EMU_SPMM_PARAMETERS, void *
 HM_API hipsparseStatus_t hipsparseSpMM(HM_EMU_SPMM_PARAMETERS, void *buffer);
 
 HM_API void hm_emu_set_wavefront(int lanes);
+HM_API void hm_emu_set_seed(unsigned seed);
 /* Fills a reused block with NaN, like a new one. */
 HM_API void hm_emu_poison(void *data, size_t bytes, hipStream_t stream);
 

@@ -31,7 +31,8 @@ void use_arena_up_to(const char *end);
 void open_memory(bool open);
 bool inside_one_block(const void *pointer, size_t bytes);
 
-void launch(unsigned blocks, unsigned threads, size_t shared_bytes, hipStream_t stream, std::function<void()> kernel);
+hipError_t launch(unsigned blocks, unsigned threads, size_t shared_bytes, hipStream_t stream,
+                  std::function<void()> kernel);
 bool grid_is_legal(unsigned blocks, unsigned threads, size_t shared_bytes);
 void run_grid(unsigned blocks, unsigned threads, size_t shared_bytes, const std::function<void()> &kernel);
 void release_fibers();

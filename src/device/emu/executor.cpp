@@ -1,9 +1,13 @@
-/* Runs a kernel: blocks one after the other, and each thread of a block on a fiber of its own. */
+/* Runs a kernel, each thread on a fiber of its own. Blocks start in a seeded random order, and two are resident at a
+   time and take turns, since hardware promises no more than that a block which has started keeps running. */
 #include "emulator.hpp"
 #include "fiber.hpp"
+#include "shared_memory.hpp"
 
-#include <cstring>
+#include <algorithm>
 #include <memory>
+#include <numeric>
+#include <random>
 #include <vector>
 
 namespace hm::emu
@@ -14,11 +18,14 @@ int wavefront = 64;
 namespace
 {
 constexpr unsigned max_threads = 1024;
-constexpr size_t max_shared_bytes = size_t{48} * 1024;
 /* Not a power of two, or the tops of all stacks would share a few cache sets. */
 constexpr size_t stack_bytes = size_t{64} * 1024 + 320;
-/* No kernel here waits this often for a result that an earlier wavefront is about to give. */
-constexpr long max_idle_rounds = 1000000;
+/* A block that has waited for this many rounds probably waits for another block. */
+constexpr int rounds_per_turn = 4;
+/* No kernel here waits this often for a result that a running wavefront is about to give. */
+constexpr int max_idle_turns = 4096;
+/* One barrier in this many ends a block's turn. Each switch copies the shared memory. */
+constexpr unsigned barriers_per_turn = 8;
 
 enum State { ready, at_wave_barrier, at_block_barrier, yielded, finished, state_count };
 
@@ -29,12 +36,20 @@ struct Fiber {
   uint64_t offered[2]; /* alternating, so that a lane can offer again before all others have read */
 };
 
-Fiber fibers[max_threads];
-std::unique_ptr<char[]> stacks;
-unsigned prepared;
+/* The place of one resident block. */
+struct Unit {
+  Fiber fibers[max_threads];
+  std::unique_ptr<char[]> stacks;
+  unsigned prepared, block;
+  bool busy;
+  SharedMemory shared;
+};
+
+Unit units[2];
+Fiber *fibers;           /* of the unit whose turn it is */
+std::minstd_rand chance; // NOLINT(cert-msc32-c,cert-msc51-cpp): runs are meant to repeat
 Context scheduler;
 const std::function<void()> *current_kernel;
-alignas(16) char shared_memory[max_shared_bytes];
 
 void suspend(State state)
 {
@@ -71,13 +86,27 @@ State run_wave(unsigned first)
   }
 }
 
-void run_block()
+void start_block(Unit &unit, unsigned block, size_t shared_bytes)
 {
+  if (!unit.stacks) unit.stacks.reset(new char[max_threads * stack_bytes]);
+  for (unsigned &t = unit.prepared; t < block_size.x; t++)
+    prepare_context(&unit.fibers[t].context, &unit.stacks[t * stack_bytes], stack_bytes, fiber_main);
+
   for (unsigned t = 0; t < block_size.x; t++) {
-    fibers[t].state = ready;
-    fibers[t].exchanges = 0;
+    unit.fibers[t].state = ready;
+    unit.fibers[t].exchanges = 0;
   }
-  for (long idle_rounds = 0; idle_rounds < max_idle_rounds;) {
+  unit.block = block;
+  unit.busy = true;
+  clear_dynamic_shared(shared_bytes);
+}
+
+/* Runs the unit's block for a while, and returns why it stopped. */
+State take_turn(Unit &unit)
+{
+  fibers = unit.fibers;
+  block_index.x = unit.block;
+  for (int idle_rounds = 0; idle_rounds < rounds_per_turn;) {
     int count[state_count] = {};
     /* Last wavefront first: code that leans on their order without a barrier then goes wrong. */
     for (unsigned end = block_size.x; end; end -= (unsigned)wavefront) count[run_wave(end - (unsigned)wavefront)]++;
@@ -85,13 +114,15 @@ void run_block()
       idle_rounds++;
       continue;
     }
-    if (!count[at_block_barrier]) return;
+    if (!count[at_block_barrier]) return finished;
+
     for (unsigned t = 0; t < block_size.x; t++) {
       if (fibers[t].state != at_block_barrier) die("only some threads of a block reached a barrier");
       fibers[t].state = ready;
     }
+    if (chance() % barriers_per_turn == 0) return at_block_barrier;
   }
-  die("a kernel waits for a result that no running thread will give");
+  return yielded;
 }
 } // namespace
 
@@ -103,28 +134,44 @@ bool grid_is_legal(unsigned blocks, unsigned threads, size_t shared_bytes)
 
 void run_grid(unsigned blocks, unsigned threads, size_t shared_bytes, const std::function<void()> &kernel)
 {
-  if (!stacks) stacks.reset(new char[max_threads * stack_bytes]);
-  for (; prepared < threads; prepared++)
-    prepare_context(&fibers[prepared].context, &stacks[prepared * stack_bytes], stack_bytes, fiber_main);
+  std::vector<unsigned> waiting(blocks);
+  std::iota(waiting.begin(), waiting.end(), 0U);
+  std::shuffle(waiting.begin(), waiting.end(), chance);
   current_kernel = &kernel;
   grid_size.x = blocks;
   block_size.x = threads;
-  for (block_index.x = 0; block_index.x < blocks; block_index.x++) {
-    memset(shared_memory, 0xff, shared_bytes);
-    run_block();
+
+  Unit *unit = units, *other = units + 1;
+  for (int idle_turns = 0; unit->busy || !waiting.empty();) {
+    if (!unit->busy) {
+      start_block(*unit, waiting.back(), shared_bytes);
+      waiting.pop_back();
+    }
+
+    const State stop = take_turn(*unit);
+    unit->busy = stop != finished;
+    idle_turns = stop == yielded ? idle_turns + 1 : 0;
+    if (idle_turns == max_idle_turns) die("a kernel waits for a result that no running thread will give");
+
+    const bool switches = other->busy || (unit->busy && !waiting.empty());
+    if (!switches) continue;
+    if (unit->busy) unit->shared.save(shared_bytes);
+    if (other->busy) other->shared.restore();
+    std::swap(unit, other);
   }
 }
 
 void release_fibers()
 {
-  stacks.reset();
-  prepared = 0;
+  for (Unit &unit : units) {
+    unit.stacks.reset();
+    unit.prepared = 0;
+  }
 }
 
 void block_barrier() { suspend(at_block_barrier); }
 void wave_barrier() { suspend(at_wave_barrier); }
 void yield() { suspend(yielded); }
-void *dynamic_shared() { return shared_memory; }
 
 uint64_t exchange(uint64_t mine, int lane_mask)
 {
@@ -163,3 +210,5 @@ int wave_least(int value)
   return (int)join_offers((uint64_t)value, [](uint64_t a, uint64_t b, unsigned) { return (int)b < (int)a ? b : a; });
 }
 } // namespace hm::emu
+
+void hm_emu_set_seed(unsigned seed) { hm::emu::chance.seed(seed + 1); }

@@ -1,4 +1,4 @@
-/* The emu back end, device side. One block runs at a time, so a static variable serves as shared memory. */
+/* The emu back end, device side. Shared memory is thread-local storage, which the executor swaps with the block. */
 #pragma once
 
 #include "emulator.hpp"
@@ -10,7 +10,7 @@
 #define __global__
 #define __device__
 #define __host__
-#define __shared__ static
+#define __shared__ static thread_local
 #define __forceinline__ inline
 #define __launch_bounds__(...)
 #define HM_STREAMING_KERNEL
@@ -71,6 +71,13 @@ auto bind(Kernel kernel, Arguments... arguments)
   return [=] { kernel(arguments...); };
 }
 } // namespace emu
+
+template <class... Parameters>
+hipError_t start_kernel(void (*kernel)(Parameters...), unsigned blocks, unsigned threads, size_t shared_bytes,
+                        hipStream_t stream, Parameters... values)
+{
+  return emu::launch(blocks, threads, shared_bytes, stream, emu::bind(kernel, values...));
+}
 
 using emu::ballot;
 using emu::dynamic_shared;

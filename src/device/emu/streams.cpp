@@ -74,11 +74,14 @@ void enqueue(hipStream_t stream, std::function<void()> work)
   queue.queued++;
 }
 
-void launch(unsigned blocks, unsigned threads, size_t shared_bytes, hipStream_t stream, std::function<void()> kernel)
+hipError_t launch(unsigned blocks, unsigned threads, size_t shared_bytes, hipStream_t stream,
+                  std::function<void()> kernel)
 {
-  if (!grid_is_legal(blocks, threads, shared_bytes)) fail(hipErrorInvalidValue);
-  else if (fault_strikes()) fail(hipErrorUnknown);
-  else enqueue(stream, [=, kernel = std::move(kernel)] { run_grid(blocks, threads, shared_bytes, kernel); });
+  if (!grid_is_legal(blocks, threads, shared_bytes)) return fail(hipErrorInvalidValue);
+  if (fault_strikes()) return fail(hipErrorUnknown);
+
+  enqueue(stream, [=, kernel = std::move(kernel)] { run_grid(blocks, threads, shared_bytes, kernel); });
+  return hipSuccess;
 }
 } // namespace hm::emu
 

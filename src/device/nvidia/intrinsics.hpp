@@ -18,6 +18,15 @@
 
 namespace hm
 {
+template <class... Parameters>
+hipError_t start_kernel(void (*kernel)(Parameters...), unsigned blocks, unsigned threads, size_t shared_bytes,
+                        hipStream_t stream, Parameters... values)
+{
+  void *addresses[] = {&values...};
+  return cudaLaunchKernel(reinterpret_cast<const void *>(kernel), dim3(blocks), dim3(threads), addresses, shared_bytes,
+                          stream);
+}
+
 __device__ constexpr int wave_size() { return 32; }
 template <class T>
 __device__ inline T shuffle_xor(T value, int mask)

@@ -2,6 +2,7 @@
 #include "petsc/mat/device_array.h"
 #include "petsc/mat/settings.h"
 #include "petsc/plugin/report.h"
+#include "petsc/runtime/tuning.h"
 #include "petsc/vec/vec.h"
 
 PetscErrorCode HipmatView(PetscViewer viewer)
@@ -38,6 +39,23 @@ PetscErrorCode HipmatSynchronize(void)
   PetscFunctionBegin;
   PetscCall(HipmatGetStream(&stream));
   HmCall(hm_synchronize());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HipmatSetTuning(const char option[], PetscReal value)
+{
+  PetscFunctionBegin;
+  PetscCall(HipmatInitializePackage());
+  PetscCall(HmTuningSet(option, value));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HipmatGetTuning(const char option[], PetscReal *value)
+{
+  PetscFunctionBegin;
+  PetscCall(HipmatInitializePackage());
+  PetscCall(HmUseDevice());
+  PetscCall(HmTuningGet(hm_device(), option, value));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

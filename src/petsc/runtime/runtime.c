@@ -3,13 +3,14 @@
 #include "device/warm_up.h"
 #include "host/workers.h"
 #include "petsc/runtime/placement.h"
+#include "petsc/runtime/tuning.h"
 
 #include <petsctime.h>
 
 PetscLogEvent HM_Upload, HM_Download, HM_SetUp, HM_Halo;
 
 static struct {
-  PetscInt select, wavefront;
+  PetscInt select, wavefront, seed;
   PetscBool pool, start_early, true_times, measure_energy, has_energy;
   int local_rank;
   double start_joules;
@@ -79,6 +80,8 @@ static PetscErrorCode ReadOptions(void)
                               runtime.select, &runtime.select, NULL));
   PetscCall(PetscOptionsInt("-hipmat_emu_wavefront", "Lanes in the emulator's wavefront: 32 or 64", NULL,
                             runtime.wavefront, &runtime.wavefront, NULL));
+  PetscCall(PetscOptionsInt("-hipmat_emu_seed", "Seed of the order in which the emulator runs blocks", NULL,
+                            runtime.seed, &runtime.seed, NULL));
   PetscCall(
       PetscOptionsBool("-hipmat_pool", "Keep freed device memory for reuse", NULL, runtime.pool, &runtime.pool, NULL));
   PetscCall(
@@ -89,6 +92,7 @@ static PetscErrorCode ReadOptions(void)
                              "HipmatView", &runtime.measure_energy));
   PetscCall(PetscOptionsBool("-hipmat_check", "Compare the device's copies with the host's before each use", NULL,
                              check, &check, NULL));
+  PetscCall(HmTuningSetFromOptions(PetscOptionsObject));
   PetscOptionsEnd();
   hm_buffer_set_checking(check);
   PetscCall(PetscOptionsGetBool(NULL, NULL, "-log_view_gpu_time", &runtime.true_times, NULL));
@@ -126,7 +130,8 @@ PetscErrorCode HmRuntimeFinalize(void)
 
 static PetscErrorCode Start(void)
 {
-  hm_device_config config = {.emulated_wavefront = (int)runtime.wavefront, .pool = runtime.pool};
+  hm_device_config config = {
+      .emulated_wavefront = (int)runtime.wavefront, .emulated_seed = (unsigned)runtime.seed, .pool = runtime.pool};
   int count;
   PetscFunctionBegin;
   hm_warm_up_end();

@@ -8,13 +8,16 @@ namespace
 {
 constexpr unsigned finished = 0;
 
-/* A row's state guards its values. The writer fences before it stores the state, which is a release, and the reader
-   after it has seen it, which is an acquire; both at the scope of the device. */
+/* A row's state guards its values, at the scope of the device. The writer releases once, when the row is done,
+   and the reader acquires when it has seen the state: in LLVM's AMDGPU memory model, two fences synchronise through a
+   relaxed store after the one and a relaxed load before the other. The wave barriers order the other lanes' stores
+   before the first lane's release, which so covers them too. */
 HM_DEVICE void eliminate(const hm_csr &a, const int32_t *diagonal, const unsigned *row_state, int32_t row, int32_t p)
 {
   const int32_t k = a.column[p], end = a.start[row + 1];
   while (load_fresh(row_state + k) != finished) pause();
-  __threadfence();
+  acquire_fence();
+
   const hm_scalar multiplier = a.value[p] * load_fresh(a.value + diagonal[k]);
   for (int64_t q = (int64_t)diagonal[k] + 1 + lane(); q < a.start[k + 1]; q += wave_size()) {
     const int32_t target = lower_bound(a.column, p + 1, end, a.column[q]);
@@ -32,8 +35,6 @@ __global__ void factor_rows(hm_csr a, const int32_t *diagonal, const int32_t *or
   if (position >= a.rows) return;
   const int32_t row = order[position];
   for (int32_t p = a.start[row]; p < diagonal[row]; p++) eliminate(a, diagonal, state, row, p);
-  __threadfence();
-  wave_barrier();
   if (lane()) return;
 
   hm_real rest = 0;
@@ -42,7 +43,7 @@ __global__ void factor_rows(hm_csr a, const int32_t *diagonal, const int32_t *or
   const hm_real size = rule.positive ? real_part(pivot) : magnitude(pivot);
   if (!(size > rule.tolerance * larger<hm_real>(1, rest))) store_fresh(state + a.rows + 1, 0U);
   a.value[diagonal[row]] = from_real(1) / pivot;
-  __threadfence();
+  release_fence();
   store_fresh(state + row, finished);
 }
 } // namespace
