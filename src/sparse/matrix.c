@@ -1,5 +1,6 @@
 #include "sparse/matrix.h"
 
+#include "sparse/finish.h"
 #include "sparse/vendor_form.h"
 #include "vector/vector.h"
 
@@ -237,33 +238,42 @@ hm_status hm_matrix_diagonal(hm_matrix *m, hm_scalar *diagonal)
   return apply_to_buffer(m, &op);
 }
 
-hm_status hm_matrix_multiply(hm_matrix *m, bool transposed, const hm_multiply *operands)
+static hm_status multiply_form(const form *f, const hm_multiply *m)
 {
-  const form *f = m->forms + transposed;
-  HM_TRY(hm_matrix_prepare(m, transposed));
-  return f->layout ? hm_layout_multiply(f->layout, f->values, operands) : hm_vendor_form_multiply(&f->vendor, operands);
+  HM_ARENA(arena);
+  const int32_t rows = hm_structure_size(f->structure).rows;
+  hm_multiply plain = {.x = m->x, .addend = m->addend, .y = m->y, .subtract = m->subtract};
+  if (m->relax.scale) HM_TRY(HM_TEMPORARY(&arena, rows, &plain.y));
+
+  HM_TRY(f->layout ? hm_layout_multiply(f->layout, f->values, &plain) : hm_vendor_form_multiply(&f->vendor, &plain));
+  if (m->relax.scale) HM_TRY(hm_relax(m, rows, plain.y));
+  return m->dot ? hm_finish_dot(m, rows) : HM_OK;
 }
 
-hm_status hm_matrix_multiply_columns(hm_matrix *m, bool transposed, int32_t count, const hm_scalar *x, hm_scalar *y)
+hm_status hm_matrix_multiply(hm_matrix *m, bool transposed, const hm_multiply *operands)
+{
+  HM_TRY(hm_matrix_prepare(m, transposed));
+  return multiply_form(m->forms + transposed, operands);
+}
+
+hm_status hm_matrix_multiply_columns(hm_matrix *m, bool transposed, const hm_block_multiply *b)
 {
   const form *f = m->forms + transposed;
   HM_TRY(hm_matrix_prepare(m, transposed));
   const hm_size size = hm_structure_size(f->structure);
-  const size_t rows = (size_t)size.rows, columns = (size_t)size.columns;
-  if (!size.entries) return hm_set_bytes(y, 0, rows * (size_t)count * sizeof *y);
+  const bool packed = b->x_stride == size.columns && b->y_stride == size.rows;
 
-  if (!f->layout && count > 1) {
+  if (!f->layout && size.entries && b->count > 1 && packed && !b->adds) {
     hm_scalar largest;
-    HM_TRY(hm_vendor_spmm(&f->vendor.csr, m->format.spmm, count, x, y));
+    HM_TRY(hm_vendor_spmm(&f->vendor.csr, m->format.spmm, b->count, b->x, b->y));
     /* The vendor's padding multiplies entries of x by zero, which carries an Inf or NaN into rows that lack them. */
-    HM_TRY(hm_vector_reduce((int64_t)rows * count, HM_LARGEST_MAGNITUDE, y, &largest));
+    HM_TRY(hm_vector_reduce(b->y_stride * b->count, HM_LARGEST_MAGNITUDE, b->y, &largest));
     if (isfinite((hm_real)largest)) return HM_OK;
   }
 
-  for (size_t j = 0; j < (size_t)count; j++) {
-    const hm_multiply column = {.x = x + j * columns, .y = y + j * rows};
-    HM_TRY(f->layout ? hm_layout_multiply(f->layout, f->values, &column)
-                     : hm_vendor_form_multiply(&f->vendor, &column));
+  for (int32_t j = 0; j < b->count && size.rows; j++) {
+    hm_scalar *y = b->y + j * b->y_stride;
+    HM_TRY(multiply_form(f, &(hm_multiply){.x = b->x + j * b->x_stride, .addend = b->adds ? y : NULL, .y = y}));
   }
   return HM_OK;
 }

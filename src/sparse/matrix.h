@@ -61,6 +61,4 @@ HM_API const hm_sell_info *hm_matrix_sell_info(const hm_matrix *matrix);
 HM_API int32_t hm_matrix_filled_rows(const hm_matrix *matrix, const int32_t **start);
 
 HM_API hm_status hm_matrix_multiply(hm_matrix *matrix, bool transposed, const hm_multiply *m);
-/* Y = A X for `count` columns, stored one after the other without gaps. */
-HM_API hm_status hm_matrix_multiply_columns(hm_matrix *matrix, bool transposed, int32_t count, const hm_scalar *x,
-                                            hm_scalar *y);
+HM_API hm_status hm_matrix_multiply_columns(hm_matrix *matrix, bool transposed, const hm_block_multiply *m);

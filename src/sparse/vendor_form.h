@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sparse/csr.h"
-#include "sparse/sell/sell.h"
+#include "sparse/multiply.h"
 #include "vector/scatter_map.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "sparse/vendor_form.h"
 
 #include "primitives/reduce.hpp"
-#include "sparse/sell/layout.h"
+#include "sparse/finish.h"
 
 using namespace hm;
 

@@ -63,7 +63,7 @@ static void check_columns(const problem *p, const hm_format *format)
   for (int j = 0; j < 2; j++) OK(hm_copy(x + j * n, p->x[j], n * sizeof *x));
   hm_matrix *s = device_matrix(&p->a, format);
   OK(hm_matrix_build_form(s, false));
-  OK(hm_matrix_multiply_columns(s, false, 2, x, y));
+  OK(hm_matrix_multiply_columns(s, false, &(hm_block_multiply){2, x, y, (int64_t)n, (int64_t)m, false}));
   EXPECT(y, p->product, m);
   EXPECT(y + m, p->tainted, m);
   OK(hm_matrix_release(&s));

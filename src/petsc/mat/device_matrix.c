@@ -72,7 +72,13 @@ PetscErrorCode HmMatrixMultiplyColumns(hm_matrix *matrix, PetscBool transposed, 
 {
   PetscFunctionBegin;
   PetscCall(HmMatrixBuildForm(matrix, transposed));
-  CallReading(matrix, hm_matrix_multiply_columns(matrix, transposed, (int32_t)count, x, y));
+  const hm_size size = hm_structure_size(hm_matrix_structure(matrix));
+  const hm_block_multiply block = {.count = (int32_t)count,
+                                   .x = x,
+                                   .y = y,
+                                   .x_stride = transposed ? size.rows : size.columns,
+                                   .y_stride = transposed ? size.columns : size.rows};
+  CallReading(matrix, hm_matrix_multiply_columns(matrix, transposed, &block));
   PetscCall(HmLogDeviceFlops(2 * Entries(matrix) * count));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -88,7 +88,7 @@ PetscErrorCode HmMatApply(HmArrayMultiply multiply, Mat A, PetscBool transposed,
   if (!error && addend && addend != y) error = HmVecAcquire(&operands, addend, HM_READ, &added);
   if (!error) error = HmVecAcquire(&operands, y, addend == y ? HM_READ_WRITE : HM_WRITE, &out);
 
-  const hm_multiply m = {in, addend == y ? out : added, out, subtract};
+  const hm_multiply m = {.x = in, .addend = addend == y ? out : added, .y = out, .subtract = subtract};
   PetscCall(HmVecRelease(&operands, multiply(A, transposed, &m, error)));
 
   PetscCall(PetscObjectStateIncrease((PetscObject)y)); /* PETSc leaves this to VecRestoreArray() */

@@ -164,7 +164,7 @@ static PetscErrorCode AddRemotePart(const Job *job, bool subtract, PetscErrorCod
   if (!error) error = HmVecAcquire(&operands, job->x, HM_READ, &in);
   if (!error) error = HmVecAcquire(&operands, job->right, HM_READ_WRITE, &out);
 
-  const hm_multiply m = {in, out, out, subtract};
+  const hm_multiply m = {.x = in, .addend = out, .y = out, .subtract = subtract};
   PetscCall(HmVecRelease(&operands, HmMatMultiply(job->A, PETSC_FALSE, HM_OFF_DIAGONAL_ONLY, &m, error)));
   PetscCall(PetscObjectStateIncrease((PetscObject)job->right));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -39,7 +39,7 @@ static PetscErrorCode Multiply(hm_matrix *const block[2], HmMatGhosts *ghosts, c
                                PetscErrorCode error)
 {
   const HmMove move = {HM_TO_LEAVES, HM_REPLACE, m->x, ghosts->values, PETSC_TRUE, PETSC_TRUE, 0};
-  const hm_multiply remote = {ghosts->values, m->y, m->y, m->subtract};
+  const hm_multiply remote = {.x = ghosts->values, .addend = m->y, .y = m->y, .subtract = m->subtract};
 
   error = HmHaloBegin(ghosts->halo, &move, error);
   if (!error && block[HM_DIAGONAL]) error = HmMatrixMultiply(block[HM_DIAGONAL], PETSC_FALSE, m);
@@ -52,7 +52,7 @@ static PetscErrorCode MultiplyTransposed(hm_matrix *const block[2], HmMatGhosts 
                                          PetscErrorCode error)
 {
   const HmMove move = {HM_TO_ROOTS, HM_ADD, ghosts->values, m->y, PETSC_TRUE, PETSC_TRUE, 0};
-  const hm_multiply remote = {m->x, NULL, ghosts->values, m->subtract};
+  const hm_multiply remote = {.x = m->x, .y = ghosts->values, .subtract = m->subtract};
 
   if (!error && ghosts->count) error = HmMatrixMultiply(block[HM_OFF_DIAGONAL], PETSC_TRUE, &remote);
   error = HmHaloBegin(ghosts->halo, &move, error);

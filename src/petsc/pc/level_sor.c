@@ -48,7 +48,7 @@ static PetscErrorCode MoveRemotePart(HmLevel *level, Vec b, Vec x, Vec right, Pe
   if (!error) error = HmVecAcquire(&operands, x, HM_READ, &in);
   if (!error) error = HmVecAcquire(&operands, right, HM_READ_WRITE, &out);
 
-  const hm_multiply m = {in, out, out, true};
+  const hm_multiply m = {.x = in, .addend = out, .y = out, .subtract = true};
   return HmVecRelease(&operands, HmSplitMultiply(remote, &level->ghosts, PETSC_FALSE, &m, error));
 }
 

@@ -1,6 +1,7 @@
 #include "sparse/sell/layout.h"
 
 #include "device/arena.h"
+#include "sparse/finish.h"
 #include "sparse/sell/panel.h"
 
 #include <stdlib.h>
@@ -132,12 +133,6 @@ hm_status hm_layout_apply(const hm_sell_layout *layout, hm_scalar *values, const
     HM_TRY(hm_sell_apply(&sell, op, place, advances));
   }
   return HM_OK;
-}
-
-hm_status hm_start_from_addend(const hm_multiply *m, int64_t rows)
-{
-  const size_t bytes = (size_t)rows * sizeof *m->y;
-  return m->addend ? hm_copy(m->y, m->addend, bytes) : hm_set_bytes(m->y, 0, bytes);
 }
 
 hm_status hm_layout_multiply(const hm_sell_layout *layout, const hm_scalar *values, const hm_multiply *m)

@@ -32,6 +32,3 @@ HM_API hm_status hm_layout_new_values(const hm_sell_layout *layout, hm_scalar **
 HM_API hm_status hm_layout_apply(const hm_sell_layout *layout, hm_scalar *values, const int32_t *row_start,
                                  const hm_entry_op *op);
 HM_API hm_status hm_layout_multiply(const hm_sell_layout *layout, const hm_scalar *values, const hm_multiply *m);
-
-/* y = addend, for a multiply that goes on to add to some of the rows. */
-HM_API hm_status hm_start_from_addend(const hm_multiply *m, int64_t rows);

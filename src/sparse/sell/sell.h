@@ -1,9 +1,7 @@
 /* The SELL format as the kernels see it, and the multiplies on it. docs/architecture.md describes the format. */
 #pragma once
 
-#include "host/status.h"
-
-#include <stdbool.h>
+#include "sparse/multiply.h"
 
 enum { HM_MAX_HEIGHT = 64, HM_MAX_WIDTH = (1 << 22) - 1 };
 
@@ -58,13 +56,6 @@ typedef struct {
   hm_scalar *partial; /* one per segment */
   unsigned *arrived;  /* one per segment; zero between multiplies */
 } hm_sell;
-
-/* y = addend + A x, or addend - A x, in the rows that the layout holds. The addend may be y, or NULL for zero. */
-typedef struct {
-  const hm_scalar *x, *addend;
-  hm_scalar *y;
-  bool subtract;
-} hm_multiply;
 
 HM_API hm_status hm_spmv_row(const hm_sell *a, const hm_multiply *m, int block_threads);
 HM_API hm_status hm_spmv_team(const hm_sell *a, const hm_multiply *m, int block_threads, int threads_per_row);

@@ -1,7 +1,7 @@
 /* Reading one row of a slice, and its product with x. */
 #pragma once
 
-#include "device/grid.hpp"
+#include "sparse/finish.hpp"
 #include "sparse/sell/sell.h"
 
 #include <type_traits>
@@ -129,13 +129,6 @@ HM_DEVICE hm_scalar row_dot(const SliceRow &r, const hm_scalar *x, int first, in
   if (r.encoding == HM_DIAGONALS) return encoded_dot<Height, HM_DIAGONALS>(r, x, first, step, end);
   if (r.encoding == HM_OFFSETS) return encoded_dot<Height, HM_OFFSETS>(r, x, first, step, end);
   return encoded_dot<Height, HM_FULL>(r, x, first, step, end);
-}
-
-HM_DEVICE hm_scalar addend_of(const hm_multiply &m, int32_t row) { return m.addend ? m.addend[row] : zero(); }
-
-HM_DEVICE void store_row(const hm_multiply &m, int32_t row, hm_scalar addend, hm_scalar sum)
-{
-  m.y[row] = m.subtract ? addend - sum : addend + sum;
 }
 
 /* Calls `action` with the height as a compile-time constant. */
