@@ -13,6 +13,11 @@ target_link_libraries(hipmat_bench_input PUBLIC hipmat_config LibArchive::LibArc
 
 add_executable(hipmat-bench advice.c chart.c command_line.c main.c matrices.c ops.c problems.c ranks.c reference.c
                             report.c solve.c spmv.c timing.c vec.c vendor.c vendor_multiply.c)
+target_sources(hipmat-bench PRIVATE selftest.c selftest_cases.c tune.c)
+list(JOIN HIPMAT_ARCHITECTURES " " architectures)
+set(compiler CMAKE_${HIPMAT_KERNEL_LANGUAGE}_COMPILER)
+set_property(SOURCE selftest.c PROPERTY COMPILE_DEFINITIONS HM_VERSION="${PROJECT_VERSION}"
+             HM_ARCHITECTURES="${architectures}" HM_KERNEL_COMPILER="${${compiler}_ID} ${${compiler}_VERSION}")
 target_link_libraries(hipmat-bench PRIVATE hipmat hipmat_backend hipmat_bench_input)
 
 if(HIPMAT_BACKEND STREQUAL amd)

@@ -19,7 +19,8 @@ typedef struct {
   PetscInt subjects, files, batches;
   PetscReal batch_seconds;
   FamilySize size;
-  PetscBool peers, progress;
+  PetscBool peers, progress, brief;
+  char tuning_file[PETSC_MAX_PATH_LEN];
   double copy_bandwidth; /* bytes read and written per second */
 } Settings;
 

@@ -2,6 +2,8 @@
 #include "command_line.h"
 #include "host/workers.h"
 #include "ranks.h"
+#include "selftest.h"
+#include "tune.h"
 #include "vendor.h"
 
 #include <unistd.h>
@@ -10,12 +12,15 @@ static const char help[] = "Times and checks matrix types on the GPU.\n"
                            "  hipmat-bench                      MatMult on eight generated families\n"
                            "  hipmat-bench -f matrix.mtx        MatMult on your matrix, and the options to use\n"
                            "  hipmat-bench -mode solve|ops|vec  whole solves, matrix operations, vector kernels\n"
+                           "  hipmat-bench -mode selftest       every kernel beside the host, as a report to paste\n"
+                           "  hipmat-bench -mode tune           measure this GPU's tuning, and write it as options\n"
                            "The exit status is 1 if a result is wrong or a measurement fails, and 2 for bad input.\n";
 
 enum { EXIT_WRONG = 1, EXIT_BAD_INPUT = 2 };
 
-static const char *const mode_names[] = {"spmv", "solve", "ops", "vec"};
-static PetscErrorCode (*const modes[])(const Settings *, Report *) = {RunSpmv, RunSolve, RunOps, RunVec};
+static const char *const mode_names[] = {"spmv", "solve", "ops", "vec", "tune", "selftest"};
+static PetscErrorCode (*const modes[])(const Settings *, Report *) = {RunSpmv, RunSolve, RunOps,
+                                                                      RunVec,  RunTune,  RunSelfTest};
 
 typedef struct {
   PetscInt mode;
@@ -104,7 +109,8 @@ static PetscErrorCode ReadSubjects(char list[], Settings *settings)
     if (colon) *colon = 0;
     PetscCall(PetscStrncpy(subject->type, word, sizeof subject->type));
     PetscCall(PetscStrncpy(subject->prefix, colon ? colon + 1 : "", sizeof subject->prefix));
-    subject->peer = strstr(word, "sellhip") || strstr(word, "aijhipsparse") ? PETSC_FALSE : PETSC_TRUE;
+    const bool our_aij = strstr(word, "aijhipsparse") && !PetscDefined(HAVE_HIP); /* such a PETSc keeps its own */
+    subject->peer = strstr(word, "sellhip") || our_aij ? PETSC_FALSE : PETSC_TRUE;
     if (!strcmp(word, KSPHIPGATHER)) {
       PetscCall(PetscStrncpy(subject->type, MATAIJ, sizeof subject->type));
       subject->gathered = PETSC_TRUE;
@@ -131,8 +137,8 @@ static PetscErrorCode RequireMode(const Command *command, const char option[], c
 
 static PetscErrorCode ReadOptions(Command *command, Settings *s)
 {
-  static const char *const need_values[] = {"-f",        "-mode", "-types", "-scale",     "-seed", "-batches",
-                                            "-batch_ms", "-json", "-svg",   "-wide_band", NULL};
+  static const char *const need_values[] = {"-f",        "-mode", "-types", "-scale",     "-seed",        "-batches",
+                                            "-batch_ms", "-json", "-svg",   "-wide_band", "-tuning_file", NULL};
   char types[2048] = "sellhip,aijhipsparse";
   PetscReal scale = HM_BACKEND_EMU ? 0.0005 : 1, batch_ms = HM_BACKEND_EMU ? 0 : 5;
   PetscBool unaligned = PETSC_FALSE, has_files, listed;
@@ -140,7 +146,8 @@ static PetscErrorCode ReadOptions(Command *command, Settings *s)
   PetscFunctionBeginUser;
   PetscCall(CheckWords(need_values));
   if (CountRanks() > 1) PetscCall(PetscStrncpy(types, "aij,hipgather", sizeof types));
-  *s = (Settings){.files = MAX_FILES, .batches = HM_BACKEND_EMU ? 1 : 7, .peers = PETSC_TRUE};
+  *s = (Settings){
+      .files = MAX_FILES, .batches = HM_BACKEND_EMU ? 1 : 7, .peers = PETSC_TRUE, .tuning_file = "hipmat.options"};
   s->progress = isatty(STDERR_FILENO) ? PETSC_TRUE : PETSC_FALSE;
   PetscOptionsBegin(PETSC_COMM_SELF, NULL, "hipmat-bench options", NULL);
   PetscCall(PetscOptionsEList("-mode", "What to time", NULL, mode_names, PETSC_STATIC_ARRAY_LENGTH(mode_names),
@@ -167,6 +174,9 @@ static PetscErrorCode ReadOptions(Command *command, Settings *s)
       PetscOptionsString("-json", "File for the results as JSON", NULL, "", command->json, sizeof command->json, NULL));
   PetscCall(
       PetscOptionsString("-svg", "File for a chart of the times", NULL, "", command->svg, sizeof command->svg, NULL));
+  PetscCall(PetscOptionsString("-tuning_file", "File for the options that -mode tune finds", NULL, s->tuning_file,
+                               s->tuning_file, sizeof s->tuning_file, NULL));
+  PetscCall(PetscOptionsBool("-brief", "Tune or self-test on fewer matrices", NULL, s->brief, &s->brief, NULL));
   PetscCall(PetscOptionsBool("-traceback", "Show where in PETSc an error arose", NULL, traceback, &traceback, NULL));
   PetscOptionsEnd();
   if (!has_files) s->files = 0;
@@ -178,6 +188,9 @@ static PetscErrorCode ReadOptions(Command *command, Settings *s)
   PetscCall(RequireMode(command, "-wide_band", "spmv"));
   PetscCall(RequireMode(command, "-solve", "solve"));
   PetscCall(RequireMode(command, "-op", "ops"));
+  PetscCall(RequireMode(command, "-tuning_file", "tune"));
+  PetscCheck(!s->brief || modes[command->mode] == RunTune || modes[command->mode] == RunSelfTest, PETSC_COMM_SELF,
+             PETSC_ERR_ARG_WRONG, "-brief works only with -mode tune or selftest");
   PetscCheck(scale > 0 && scale <= 1000, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "-scale %g is not legal: use more than 0, up to 1000", (double)scale);
   PetscCheck(s->batches > 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,

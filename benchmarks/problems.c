@@ -18,6 +18,15 @@ static PetscErrorCode MakeStencil(PetscInt side, bool box, int unknowns, Csr *a)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode MakeFamily(Family family, ValueKind values, const FamilySize *size, Csr *a)
+{
+  const char *error = family_pattern(family, size, a);
+  PetscFunctionBeginUser;
+  if (!error) error = family_values(family, values, size, a);
+  PetscCheck(!error, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE, "Cannot generate %s: %s", family_names[family], error);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode MakePoisson(PetscInt side, Csr *a)
 {
   PetscFunctionBeginUser;

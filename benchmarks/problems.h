@@ -5,6 +5,7 @@
 
 /* The side nearest to `nodes` in all that multigrid can halve down to a few nodes, and its number of levels. */
 PetscInt MultigridSide(double nodes, PetscInt *levels);
+PetscErrorCode MakeFamily(Family family, ValueKind values, const FamilySize *size, Csr *a);
 PetscErrorCode MakePoisson(PetscInt side, Csr *a);
 /* Trilinear elements, clamped below. */
 PetscErrorCode MakeElasticity(PetscInt side, Csr *a);

@@ -198,7 +198,8 @@ static PetscErrorCode CompareWithBareCall(const Subject *subject, Row *row, Row 
 {
   char algorithm[64] = "csr_alg2";
   PetscFunctionBeginUser;
-  if (!strstr(subject->type, "aijhipsparse") || row->verdict != CORRECT) PetscFunctionReturn(PETSC_SUCCESS);
+  if (subject->peer || !strstr(subject->type, "aijhipsparse") || row->verdict != CORRECT)
+    PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscOptionsGetString(NULL, *subject->prefix ? subject->prefix : NULL, "-mat_hipsparse_spmv_alg", algorithm,
                                   sizeof algorithm, NULL));
   const Row *bare = strchr(algorithm, '1')   ? vendor[VENDOR_CSR_ALG1]

@@ -2,10 +2,6 @@
 
 #include "vendor_calls.h"
 
-#if HM_BACKEND_NVIDIA && !defined(hipGetDevice)
-#define hipGetDevice cudaGetDevice
-#endif
-
 const char vendor_backend[] = HM_BACKEND_NAME;
 
 static hipStream_t stream;

@@ -25,3 +25,14 @@ hipmat_bench_test(public_data PublicData)
 if(HIPMAT_BACKEND STREQUAL emu AND NOT HIPMAT_SANITIZE)
   hipmat_bench_test(host_memory HostMemory)
 endif()
+
+# A sanitizer's runtime must be the first library, so nothing can be preloaded there.
+if(NOT HIPMAT_SANITIZE)
+  add_library(wrong-product MODULE wrong_product.c)
+  target_link_libraries(wrong-product PRIVATE hipmat_petsc hipmat_config ${CMAKE_DL_LIBS})
+  hipmat_add_test(NAME bench.new_card
+                  ENVIRONMENT BENCH=$<TARGET_FILE:hipmat-bench> BENCH_COMPLEX= BENCH_INDEX64= BENCH_SINGLE=
+                              WRONG_PRODUCT=$<TARGET_FILE:wrong-product> PYTHONDONTWRITEBYTECODE=1
+                  COMMAND ${HIPMAT_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/new_card.py)
+endif()
+hipmat_add_test(NAME bench.selftest LABELS quick COMMAND hipmat-bench -mode selftest -brief -scale 0.00005)

@@ -24,6 +24,9 @@ typedef struct {
 HM_API hipError_t hipGetLastError(void);
 HM_API const char *hipGetErrorString(hipError_t error);
 HM_API hipError_t hipGetDeviceCount(int *count);
+HM_API hipError_t hipGetDevice(int *ordinal);
+HM_API hipError_t hipRuntimeGetVersion(int *version);
+HM_API hipError_t hipDriverGetVersion(int *version);
 HM_API hipError_t hipSetDevice(int ordinal);
 HM_API hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int ordinal);
 HM_API hipError_t hipDeviceSynchronize(void);

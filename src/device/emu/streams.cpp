@@ -95,6 +95,20 @@ hipError_t hipGetDeviceCount(int *count)
   return hipSuccess;
 }
 
+hipError_t hipGetDevice(int *ordinal)
+{
+  *ordinal = 0;
+  return hipSuccess;
+}
+
+hipError_t hipRuntimeGetVersion(int *version)
+{
+  *version = 0;
+  return hipSuccess;
+}
+
+hipError_t hipDriverGetVersion(int *version) { return hipRuntimeGetVersion(version); }
+
 hipError_t hipSetDevice(int ordinal) { return ordinal == 0 ? hipSuccess : fail(hipErrorInvalidValue); }
 
 /* A tiny device, so that test-sized matrices take the decisions that large ones take on a GPU. */
