@@ -1,6 +1,7 @@
 #include "host/guarded.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,9 +10,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* The memory is mapped twice, so that it can be filled while other threads still find `array` closed. */
+/* The memory is mapped twice, so that it can be filled while other threads still find `array` closed. Somebody
+   else's pages have no second mapping, and are filled through the file that stands for the process's memory. */
 struct hm_guarded {
   char *array, *back_door;
+  bool foreign;
+  int memory_file;
   size_t bytes;
   bool closed;
   hm_fetch fetch;
@@ -57,6 +61,40 @@ hm_status hm_guarded_create(size_t bytes, hm_fetch fetch, void *context, hm_guar
   return status;
 }
 
+static hm_status write_to_closed(const hm_guarded *g, const char *from, size_t bytes)
+{
+  for (size_t done = 0; done < bytes;) {
+    const ssize_t written = pwrite(g->memory_file, from + done, bytes - done, (off_t)(uintptr_t)(g->array + done));
+    if (written <= 0) return refused("pwrite");
+    done += (size_t)written;
+  }
+  return HM_OK;
+}
+
+/* A kernel may forbid such writes, and none allows them to a shared mapping. */
+static hm_status try_writing_to_closed(const hm_guarded *g)
+{
+  const char first = *g->array;
+  if (mprotect(g->array, 1, PROT_NONE)) return refused("mprotect");
+  const hm_status status = write_to_closed(g, &first, 1);
+  return mprotect(g->array, 1, PROT_READ | PROT_WRITE) ? refused("mprotect") : status;
+}
+
+hm_status hm_guarded_wrap(void *pages, size_t bytes, hm_fetch fetch, void *context, hm_guarded **guarded)
+{
+  HM_TRY(HM_HOST_NEW(1, guarded));
+  pthread_mutex_lock(&lock);
+  hm_guarded *g = *guarded;
+  *g = (hm_guarded){.array = pages, .foreign = true, .bytes = bytes, .fetch = fetch, .context = context, .next = all};
+  all = g;
+
+  g->memory_file = open("/proc/self/mem", O_RDWR | O_CLOEXEC);
+  const hm_status status = g->memory_file < 0 ? refused("open") : try_writing_to_closed(g);
+  if (status != HM_OK) hm_guarded_destroy(guarded);
+  pthread_mutex_unlock(&lock);
+  return status;
+}
+
 void hm_guarded_destroy(hm_guarded **guarded)
 {
   hm_guarded *g = *guarded, **link = &all;
@@ -68,7 +106,8 @@ void hm_guarded_destroy(hm_guarded **guarded)
   *link = g->next;
   pthread_mutex_unlock(&lock);
 
-  if (g->array) munmap(g->array, g->bytes);
+  if (g->foreign && g->memory_file >= 0) close(g->memory_file);
+  if (!g->foreign && g->array) munmap(g->array, g->bytes);
   if (g->back_door) munmap(g->back_door, g->bytes);
   free(g);
 }
@@ -91,18 +130,44 @@ bool hm_is_guarded(const void *address)
   return found;
 }
 
-static hm_status fill_and_open(hm_guarded *g)
+static hm_status fill_foreign(const hm_guarded *g)
 {
-  HM_TRY(g->fetch(g->context, g->back_door));
-  if (mprotect(g->array, g->bytes, PROT_READ | PROT_WRITE)) return refused("mprotect");
+  char *contents;
+  HM_TRY(HM_HOST_NEW(g->bytes, &contents));
+  hm_status status = g->fetch(g->context, contents);
+  if (status == HM_OK) status = write_to_closed(g, contents, g->bytes);
+  free(contents);
+  return status;
+}
+
+hm_status hm_guarded_open_unfilled(hm_guarded *g)
+{
+  if (g->closed && mprotect(g->array, g->bytes, PROT_READ | PROT_WRITE)) return refused("mprotect");
   g->closed = false;
   return HM_OK;
+}
+
+static hm_status fill_and_open(hm_guarded *g)
+{
+  HM_TRY(g->foreign ? fill_foreign(g) : g->fetch(g->context, g->back_door));
+  return hm_guarded_open_unfilled(g);
 }
 
 hm_status hm_guarded_open(hm_guarded *g)
 {
   pthread_mutex_lock(&lock);
   const hm_status status = g->closed ? fill_and_open(g) : HM_OK;
+  pthread_mutex_unlock(&lock);
+  return status;
+}
+
+hm_status hm_guarded_open_within(const void *array, size_t bytes)
+{
+  const uintptr_t begin = (uintptr_t)array;
+  hm_status status = HM_OK;
+  pthread_mutex_lock(&lock);
+  for (hm_guarded *g = all; g && status == HM_OK; g = g->next)
+    if (begin < (uintptr_t)g->array + g->bytes && (uintptr_t)g->array < begin + bytes) status = hm_guarded_open(g);
   pthread_mutex_unlock(&lock);
   return status;
 }

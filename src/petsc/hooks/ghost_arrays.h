@@ -1,11 +1,7 @@
-/* The arrays that are out from a ghosted host vector. */
+/* Which host vectors count the arrays that are out. */
 #pragma once
 
 #include "petsc/compat/compat.h"
 
-/* For a VECMPI that is being built: starts the count if it turns out to have ghosts. */
-void HmCountArraysIfGhosted(Vec v);
-/* For a vector that has just become ours: has it hold its array as often as that is out. */
-PetscErrorCode HmHoldCountedArrays(Vec v);
-PetscErrorCode HmForgetCountedArrays(const void *data);
-PetscErrorCode HmForgetAllCountedArrays(void);
+/* For a VECSEQ or VECMPI that is being built, and may turn out to have ghosts. */
+void HmCountArraysIfNeeded(Vec v, PetscBool parallel);

@@ -8,4 +8,6 @@
 PetscErrorCode HmVecRetypingRegister(void);
 PetscErrorCode HmScatterRegister(void);
 PetscErrorCode HmKeptArraysRegister(void);
+PetscErrorCode HmSolvesRegister(void);
+PetscErrorCode HmNestedSplitsRegister(void);
 PetscErrorCode HmDMVecTypeRegister(void);

@@ -7,6 +7,7 @@
 #include "petsc/hooks/vec_creation.h"
 #include "petsc/hooks/vec_hooks.h"
 #include "petsc/vec/aliases.h"
+#include "petsc/vec/held_arrays.h"
 #include "petsc/vec/vec.h"
 
 #define SAVED "HipmatSavedContents"
@@ -78,6 +79,14 @@ static PetscErrorCode AdoptIfGhosted(Vec v, PETSC_UNUSED PetscScalar **array)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static void AwaitGhosts(Vec v)
+{
+  v->ops->getarray = NULL; /* which would count */
+  v->ops->getarrayread = NULL;
+  v->ops->restorearrayread = NULL;
+  v->ops->restorearray = AdoptIfGhosted;
+}
+
 static PetscErrorCode Typed(Vec v)
 {
   const bool parallel = v->ops->destroy == host_destroy[PARALLEL];
@@ -86,11 +95,11 @@ static PetscErrorCode Typed(Vec v)
   if (!parallel && v->ops->destroy != host_destroy[SEQUENTIAL]) PetscFunctionReturn(PETSC_SUCCESS);
   v->ops->destroy = parallel ? DestroyParallel : DestroySequential;
   if (KeepsLists()) PetscCall(HmAliasesAdd(v->data));
-  if (KeepsLists() && parallel) HmCountArraysIfGhosted(v);
+  if (KeepsLists()) HmCountArraysIfNeeded(v, parallel ? PETSC_TRUE : PETSC_FALSE);
 
   PetscCall(PetscObjectQuery((PetscObject)v, SAVED, (PetscObject *)&saved));
   if (!saved) PetscFunctionReturn(PETSC_SUCCESS);
-  if (parallel && HmVecIsOurs(saved)) v->ops->restorearray = AdoptIfGhosted;
+  if (parallel && HmVecIsOurs(saved)) AwaitGhosts(v);
   PetscCall(PetscObjectCompose((PetscObject)v, SAVED, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -147,8 +156,11 @@ static PetscErrorCode Adopt(Vec v)
   Vec local;
   PetscFunctionBegin;
   PetscCall(HmVecAdopt(v, PETSC_TRUE));
-  PetscCall(HmHoldCountedArrays(v));
   PetscCall(HmVecLocalForm(v, &local));
+  /* PETSc frees a plain vector's array in a change of type, so no program can rely on it. A local form's is lent. */
+  if (!local && !HmVecIsHeld(v)) PetscFunctionReturn(HmForgetCountedArrays(v->data));
+
+  PetscCall(HmHoldCountedArrays(v));
   if (local) PetscCall(HmHoldCountedArrays(local));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

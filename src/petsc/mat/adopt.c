@@ -4,6 +4,7 @@
 #include "petsc/mat/settings.h"
 #include "petsc/mat/state.h"
 #include "petsc/mat/vectors.h"
+#include "petsc/runtime/requests.h"
 
 typedef void (*Op)(void);
 enum { OPS = sizeof(struct _MatOps) / sizeof(Op) };
@@ -50,6 +51,7 @@ static PetscErrorCode Install(Mat A, HmFamily family)
   PetscCall(our_class->compose(A, PETSC_TRUE));
   HmSetBoundToCPU(A, PETSC_FALSE);
   PetscCall(HmMatUseDeviceVectors(A));
+  HmNoteDeviceMatrix(A);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

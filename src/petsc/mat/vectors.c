@@ -46,3 +46,5 @@ PetscErrorCode HmMatUseDeviceVectors(Mat A)
 {
   return HmDeviceVectorsAreOurs() ? PETSC_SUCCESS : MatSetVecType(A, HmDeviceVecType());
 }
+
+PetscBool HmMatMakesDeviceVectors(Mat A) { return A->ops->getvecs == HmMatCreateVecs ? PETSC_TRUE : PETSC_FALSE; }

@@ -14,3 +14,5 @@ void HmMatSetVectorOps(struct _MatOps *ops);
 PetscErrorCode HmMatUseDeviceVectors(Mat A);
 /* If A's vector type is ours, replaces it with that op. */
 PetscErrorCode HmMatHideVecType(Mat A);
+/* Whether A has been given that op. */
+PetscBool HmMatMakesDeviceVectors(Mat A);

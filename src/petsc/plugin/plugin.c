@@ -8,6 +8,7 @@
 #include "petsc/plugin/early_start.h"
 #include "petsc/plugin/report.h"
 #include "petsc/plugin/roll_call.h"
+#include "petsc/runtime/requests.h"
 #include "petsc/vec/vec.h"
 
 static PetscBool registered, report_at_end, all_ranks_report;
@@ -44,6 +45,7 @@ static PetscErrorCode Register(void)
   PetscFunctionBegin;
   PetscCall(HmAutoloadDone());
   PetscCall(HmRuntimeInitialize());
+  PetscCall(HmReadRequests());
   registered = PETSC_TRUE;
 
   PetscCall(RegisterVectors());
@@ -55,6 +57,8 @@ static PetscErrorCode Register(void)
   PetscCall(HmJacobiRegister());
   PetscCall(HmPointBlockRegister());
   PetscCall(HmGatherRegister());
+  PetscCall(HmNestedSplitsRegister());
+  PetscCall(HmSolvesRegister()); /* after every KSP type */
 
   PetscCall(PetscOptionsGetBool(NULL, NULL, "-hipmat_view", &report_at_end, NULL));
   if (report_at_end) PetscCall(HmRollCall(PETSC_COMM_WORLD, &all_ranks_report));

@@ -53,12 +53,13 @@ PetscErrorCode HmAliasesClear(void)
   return PetscHmAddressMapDestroy(&headers.places);
 }
 
-PetscBool HmArrayHasAlias(const void *array, size_t bytes)
+int HmCountAliases(const void *array, size_t bytes)
 {
+  int count = 0;
   for (size_t i = 0; i < headers.count; i++) {
     const HmVecHeader *header = headers.list[i];
-    if ((uintptr_t)header->array - (uintptr_t)array < bytes) return PETSC_TRUE;
-    if ((uintptr_t)header->unplacedarray - (uintptr_t)array < bytes) return PETSC_TRUE;
+    count += (uintptr_t)header->array - (uintptr_t)array < bytes ||
+             (uintptr_t)header->unplacedarray - (uintptr_t)array < bytes;
   }
-  return PETSC_FALSE;
+  return count;
 }

@@ -13,5 +13,5 @@ typedef struct {
 PetscErrorCode HmAliasesAdd(const HmVecHeader *header);
 PetscErrorCode HmAliasesRemove(const HmVecHeader *header);
 PetscErrorCode HmAliasesClear(void);
-/* Whether any of them points into these bytes. It takes time in proportion to their number. */
-PetscBool HmArrayHasAlias(const void *array, size_t bytes);
+/* How many of them point into these bytes. It takes time in proportion to the number of all. */
+int HmCountAliases(const void *array, size_t bytes);

@@ -1,5 +1,6 @@
 #include "petsc/vec/operands.h"
 
+#include "host/guarded.h"
 #include "petsc/runtime/counters.h"
 #include "petsc/vec/implementation.h"
 
@@ -13,7 +14,8 @@ static PetscErrorCode Stage(hm_arena *arena, Vec v, hm_access access, PetscScala
   if (!(access & HM_READ)) PetscFunctionReturn(PETSC_SUCCESS);
 
   PetscCall(VecGetArrayRead(v, &host));
-  const hm_status status = hm_upload(*array, host, Bytes(v));
+  hm_status status = hm_guarded_open_within(host, Bytes(v));
+  if (status == HM_OK) status = hm_upload(*array, host, Bytes(v));
   PetscCall(VecRestoreArrayRead(v, &host));
   HmCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -24,7 +26,8 @@ static PetscErrorCode Unstage(Vec v, const PetscScalar *array)
   PetscScalar *host;
   PetscFunctionBegin;
   PetscCall(VecGetArrayWrite(v, &host));
-  const hm_status status = hm_download(host, array, Bytes(v));
+  hm_status status = hm_guarded_open_within(host, Bytes(v));
+  if (status == HM_OK) status = hm_download(host, array, Bytes(v));
   PetscCall(VecRestoreArrayWrite(v, &host));
   HmCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -23,6 +23,11 @@ PetscErrorCode HmVecSampleOps(VecType type, struct _VecOps *ops)
 static struct _VecOps *ParentOf(Vec v) { return parents + (((PetscObject)v)->type_name[0] == 'm'); }
 const struct _VecOps *HmVecParent(Vec v) { return ParentOf(v); }
 
+PetscErrorCode HmVecLearnParent(Vec v)
+{
+  return ParentOf(v)->destroy ? PETSC_SUCCESS : HmVecSampleOps(((PetscObject)v)->type_name, ParentOf(v));
+}
+
 static hm_range RangeOf(Vec v, const HmView *view)
 {
   return (hm_range){(size_t)view->offset * sizeof(PetscScalar), (size_t)v->map->n * sizeof(PetscScalar)};
@@ -56,8 +61,8 @@ static PetscErrorCode ViewChanged(Vec v, const HmVecState *state)
 static PetscErrorCode EndView(HmView *view)
 {
   HmStorage *storage = view->storage;
-  while (view->holds--) hm_buffer_end_hold(&storage->buffer);
-  while (view->read_holds--) hm_buffer_end_hold_for_reading(&storage->buffer);
+  while (view->holds--) HmStorageEndHold(storage, HM_WRITE);
+  while (view->read_holds--) HmStorageEndHold(storage, HM_READ);
   *view = (HmView){.storage = NULL};
   return HmStorageDestroy(&storage);
 }
@@ -67,7 +72,7 @@ PetscErrorCode HmVecCreateState(Vec v, PetscInt room, PetscBool keep_entries)
   HmVecHeader *header = v->data;
   HmVecState *state;
   PetscFunctionBegin;
-  if (!ParentOf(v)->destroy) PetscCall(HmVecSampleOps(((PetscObject)v)->type_name, ParentOf(v)));
+  PetscCall(HmVecLearnParent(v));
   if (!keep_entries) {
     PetscCall(PetscFree(header->array_allocated));
     header->array = header->unplacedarray = NULL;
@@ -164,10 +169,10 @@ PetscErrorCode HmVecRestoreHostArray(Vec v, hm_access access)
              "since. Restore it before VecSetType() or VecSetFromOptions()");
 
   if (view->holds && ((access & HM_WRITE) || !view->read_holds)) {
-    hm_buffer_end_hold(buffer);
+    HmStorageEndHold(view->storage, HM_WRITE);
     view->holds--;
   } else if (view->read_holds) {
-    hm_buffer_end_hold_for_reading(buffer);
+    HmStorageEndHold(view->storage, HM_READ);
     view->read_holds--;
   }
 

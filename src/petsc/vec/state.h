@@ -35,6 +35,8 @@ PetscErrorCode HmVecDestroyState(Vec v);
 PetscErrorCode HmVecSampleOps(VecType type, struct _VecOps *ops);
 /* Those of the host vector that `v` derives from. */
 const struct _VecOps *HmVecParent(Vec v);
+/* Makes that known for a VECSEQ or VECMPI that is not ours yet. */
+PetscErrorCode HmVecLearnParent(Vec v);
 
 /* Brings the entries to one side, unless they are all to be overwritten. `array` is the address of a pointer. A write
    must be followed by one of the next two. */

@@ -1,5 +1,6 @@
 #include "petsc/vec/storage.h"
 
+#include "host/guarded.h"
 #include "petsc/runtime/counters.h"
 #include "petsc/vec/aliases.h"
 
@@ -50,8 +51,9 @@ static void ReportCopyOfHeld(const HmStorage *s, size_t bytes)
 static PetscErrorCode AcquireOnHost(HmStorage *s, Vec v, hm_access access, hm_range range, void *pointer)
 {
   hm_buffer *buffer = &s->buffer;
-  const bool downloads = buffer->sides == HM_ON_DEVICE && buffer->bytes;
   PetscFunctionBegin;
+  if (s->deferral) HmCall(HmDeferralBeforeHostUse(s->deferral));
+  const bool downloads = buffer->sides == HM_ON_DEVICE && buffer->bytes;
   if (!buffer->host && buffer->bytes) {
     PetscCall(PetscFree(s->allocated));
     PetscCall(PetscMalloc(buffer->bytes, &s->allocated));
@@ -63,6 +65,7 @@ static PetscErrorCode AcquireOnHost(HmStorage *s, Vec v, hm_access access, hm_ra
   if (downloads) PetscCall(PetscLogEventEnd(HM_Download, 0, 0, 0, 0));
   HmCallFor(v, status);
 
+  if (s->deferral) HmCall(HmDeferralAfterHostUse(s->deferral));
   if (downloads) HmHostAccess(buffer->bytes);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -72,9 +75,9 @@ static PetscErrorCode HoldWhileAliased(HmStorage *s, Vec v)
 {
   PetscScalar *array;
   PetscFunctionBegin;
-  if (s->lent || !(s->may_be_aliased || s->aliased)) PetscFunctionReturn(PETSC_SUCCESS);
+  if ((s->lent && !s->deferral) || !(s->may_be_aliased || s->aliased)) PetscFunctionReturn(PETSC_SUCCESS);
 
-  const PetscBool aliased = HmArrayHasAlias(s->buffer.host, s->buffer.bytes);
+  const PetscBool aliased = HmCountAliases(s->buffer.host, s->buffer.bytes) > s->old_aliases ? PETSC_TRUE : PETSC_FALSE;
   if (aliased && !s->aliased) {
     PetscCall(AcquireOnHost(s, v, HM_READ, hm_whole(&s->buffer), &array));
     hm_buffer_hold(&s->buffer);
@@ -91,6 +94,8 @@ static PetscErrorCode AcquireOnDevice(HmStorage *s, Vec v, hm_access access, hm_
   PetscFunctionBegin;
   if (!buffer->device) PetscCall(HmUseDevice());
   PetscCall(HoldWhileAliased(s, v));
+  if (s->deferral) HmCall(HmDeferralBeforeDeviceUse(s->deferral));
+  else if (s->lent) HmCall(hm_guarded_open_within(buffer->host, buffer->bytes));
 
   const bool keeps_entries = (access & HM_READ) || (!buffer->holds && range.bytes < buffer->bytes);
   const bool uploads = buffer->sides == HM_ON_HOST && keeps_entries;
@@ -99,6 +104,7 @@ static PetscErrorCode AcquireOnDevice(HmStorage *s, Vec v, hm_access access, hm_
   if (uploads) PetscCall(PetscLogEventEnd(HM_Upload, 0, 0, 0, 0));
   if (PetscUnlikely(status != HM_OK)) PetscFunctionReturn(HmErrorFor(v, status));
 
+  if (s->deferral) HmCall(HmDeferralDeviceInUse(s->deferral));
   if (uploads && buffer->holds) ReportCopyOfHeld(s, range.bytes);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -114,10 +120,46 @@ PetscErrorCode HmStorageWritten(HmStorage *s, hm_side side, hm_range range)
   PetscFunctionBegin;
   if (!downloads) {
     HmCall(hm_buffer_written(&s->buffer, side, range));
+    if (s->deferral && side == HM_ON_DEVICE) HmCall(HmDeferralDeviceWritten(s->deferral));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 
   HmCallLogged(HM_Download, hm_buffer_written(&s->buffer, side, range));
   ReportCopyOfHeld(s, range.bytes);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void HmStorageEndHold(HmStorage *s, hm_access access)
+{
+  if (s->deferral && HmDeferralEndHold(s->deferral, access)) return;
+  if (access & HM_WRITE) hm_buffer_end_hold(&s->buffer);
+  else hm_buffer_end_hold_for_reading(&s->buffer);
+}
+
+PetscErrorCode HmStorageDefer(HmStorage *s, Vec v, PetscBool *begun)
+{
+  hm_buffer *buffer = &s->buffer;
+  PetscFunctionBegin;
+  *begun = PETSC_FALSE;
+  if (s->deferral) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HoldWhileAliased(s, v));
+  if (!buffer->holds && !buffer->read_holds) PetscFunctionReturn(PETSC_SUCCESS);
+
+  PetscCall(HmDeferralCreate(buffer, &s->deferral));
+  if (s->aliased) HmStorageEndHold(s, HM_WRITE);
+  s->aliased = s->may_be_aliased = PETSC_FALSE;
+  s->old_aliases = HmCountAliases(buffer->host, buffer->bytes);
+  *begun = PETSC_TRUE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmStorageEndDeferral(HmStorage *s, Vec v)
+{
+  PetscFunctionBegin;
+  if (s->aliased) hm_buffer_end_hold(&s->buffer);
+  s->aliased = PETSC_FALSE;
+  s->may_be_aliased = PETSC_TRUE;
+  s->old_aliases = 0;
+  HmCallFor(v, HmDeferralDestroy(&s->deferral));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

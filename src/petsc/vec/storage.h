@@ -1,7 +1,7 @@
 /* The entries behind one or more vectors: a buffer, the arrays that it stands on, and who else can see the host's. */
 #pragma once
 
-#include "petsc/runtime/runtime.h"
+#include "petsc/vec/deferral.h"
 
 typedef struct {
   hm_buffer buffer;
@@ -11,6 +11,8 @@ typedef struct {
   PetscBool lent;           /* the host's array is somebody else's, and so is held for good */
   PetscBool aliased;        /* another vector stands on the host's array, which is held for that long */
   PetscBool may_be_aliased; /* its address has been given out since the last search */
+  HmDeferral *deferral;     /* during a solve; see HmStorageDefer() */
+  int old_aliases;          /* those that the deferral covers */
 } HmStorage;
 
 /* For `n` entries in `array`, or with NULL for zeros that take no memory until they are used. `allocated` passes to the
@@ -23,3 +25,11 @@ PetscErrorCode HmStorageDestroy(HmStorage **storage);
 PetscErrorCode HmStorageAcquire(HmStorage *storage, Vec v, hm_side side, hm_access access, hm_range range,
                                 void *pointer);
 PetscErrorCode HmStorageWritten(HmStorage *storage, hm_side side, hm_range range);
+/* Ends a hold on the host's array, for reading or for writing. */
+void HmStorageEndHold(HmStorage *storage, hm_access access);
+
+/* Until HmStorageEndDeferral(), what can now see the host's array causes no copies. Nothing is deferred, and `begun` is
+   false, if nothing can see it or a deferral is under way. */
+PetscErrorCode HmStorageDefer(HmStorage *storage, Vec v, PetscBool *begun);
+/* Makes the host's array true again. */
+PetscErrorCode HmStorageEndDeferral(HmStorage *storage, Vec v);

@@ -1,0 +1,11 @@
+add_library(test-frameworks-problem OBJECT problem.c)
+target_include_directories(test-frameworks-problem PUBLIC ../support)
+target_link_libraries(test-frameworks-problem PUBLIC hipmat m)
+
+foreach(program operators callbacks)
+  add_executable(test-frameworks-${program} ${program}.c)
+  target_link_libraries(test-frameworks-${program} PRIVATE test-frameworks-problem)
+  foreach(ranks 1 2)
+    hipmat_add_test(NAME frameworks.${program}.${ranks} RANKS ${ranks} LABELS hooks COMMAND test-frameworks-${program})
+  endforeach()
+endforeach()
