@@ -18,6 +18,7 @@ enum {
   BUS,
   FALLBACKS,
   NEW_VALUES,
+  LAUNCHES,
   COLUMNS
 };
 static const Column columns[COLUMNS] = {
@@ -32,6 +33,7 @@ static const Column columns[COLUMNS] = {
     [SET_UP_SPEED_UP] = {"set_up_speed_up", "of setup", 2},
     [BUS] = {"second_solve_bus_kb", "bus kB", 1},
     [FALLBACKS] = {"second_solve_host_fallbacks", "fallbacks", 0},
+    [LAUNCHES] = {"second_solve_launches", "launches", 0},
     [NEW_VALUES] = {"new_values_ms", "new values ms", 2},
 };
 
@@ -51,6 +53,7 @@ static const double poisson_nodes = 161.0 * 161 * 161, elasticity_nodes = 101.0 
 typedef struct {
   const Subject *subject;
   Solve solve;
+  KSPType method;
   PetscInt side, levels;
   Csr csr; /* on the first rank */
   Row *row;
@@ -135,7 +138,7 @@ static PetscErrorCode ReadSolverOptions(const Trial *t)
   PetscBool given = PETSC_TRUE;
   PetscFunctionBeginUser;
   if (t->subject->gathered) PetscCall(PetscOptionsHasName(NULL, NULL, option, &given));
-  if (!given) PetscCall(PetscOptionsSetValue(NULL, option, solves[t->solve].ksp));
+  if (!given) PetscCall(PetscOptionsSetValue(NULL, option, t->method));
   const PetscErrorCode error = KSPSetFromOptions(t->ksp);
   if (!given) PetscCall(PetscOptionsClearValue(NULL, option));
   PetscFunctionReturn(error);
@@ -153,7 +156,7 @@ static PetscErrorCode CreateSolver(Trial *t)
   PetscCall(VecSet(t->b, 1));
   PetscCall(KSPCreate(PetscObjectComm((PetscObject)t->A), &t->ksp));
   PetscCall(KSPSetOperators(t->ksp, t->A, t->A));
-  PetscCall(KSPSetType(t->ksp, t->subject->gathered ? KSPHIPGATHER : solves[t->solve].ksp));
+  PetscCall(KSPSetType(t->ksp, t->subject->gathered ? KSPHIPGATHER : t->method));
   PetscCall(KSPSetNormType(t->ksp, KSP_NORM_UNPRECONDITIONED));
   PetscCall(KSPSetTolerances(t->ksp, tolerance, PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT));
   PetscCall(KSPGetPC(t->ksp, &pc));
@@ -191,7 +194,7 @@ static PetscErrorCode CheckResidual(const Trial *t)
 }
 
 typedef struct {
-  PetscInt64 up, down, fallbacks;
+  PetscInt64 up, down, fallbacks, launches;
 } Traffic;
 
 static PetscErrorCode GetTraffic(Traffic *traffic)
@@ -200,6 +203,7 @@ static PetscErrorCode GetTraffic(Traffic *traffic)
   PetscCall(SumCounter("bytes to device", &traffic->up));
   PetscCall(SumCounter("bytes to host", &traffic->down));
   PetscCall(SumCounter("host fallbacks", &traffic->fallbacks));
+  PetscCall(SumCounter("kernel launches", &traffic->launches));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -236,6 +240,7 @@ static PetscErrorCode Measure(void *context)
   if (!t->subject->peer) {
     value[BUS] = (double)(after.up + after.down - before.up - before.down) / 1e3;
     value[FALLBACKS] = (double)(after.fallbacks - before.fallbacks);
+    value[LAUNCHES] = (double)(after.launches - before.launches);
   }
   PetscCall(CheckResidual(t));
   if (t->row->verdict == WRONG) PetscFunctionReturn(PETSC_SUCCESS);
@@ -244,6 +249,44 @@ static PetscErrorCode Measure(void *context)
   const PetscErrorCode error = SolveWithNewValues(t);
   PetscCall(MatScale(t->host, 0.5));
   PetscFunctionReturn(error);
+}
+
+static PetscErrorCode FillRow(Trial *t)
+{
+  PetscFunctionBeginUser;
+  if (t->solve == MG && t->subject->gathered) {
+    t->row->verdict = SKIPPED;
+    (void)snprintf(t->row->note, sizeof t->row->note, "the levels of a geometric multigrid cannot move");
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  PetscCall(Attempt(Measure, t, t->row));
+  /* An error can leave a solver pointing at vectors that are gone, so such a solver is abandoned. */
+  if (t->row->verdict == UNSUPPORTED || t->row->verdict == FAILED) t->ksp = NULL;
+  PetscCall(KSPDestroy(&t->ksp));
+  PetscCall(VecDestroy(&t->x));
+  PetscCall(VecDestroy(&t->b));
+  PetscCall(MatDestroy(&t->A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* hipmat's types get a second row, with hipcg in the place of cg, unless the user has chosen the method. */
+static bool HasFusedRow(const Subject *subject, Solve solve)
+{
+  PetscBool chosen = PETSC_FALSE;
+  (void)PetscOptionsHasName(NULL, NULL, subject->gathered ? "-ksp_hipgather_type" : "-ksp_type", &chosen);
+  return !subject->peer && !chosen && !strcmp(solves[solve].ksp, KSPCG);
+}
+
+typedef struct {
+  char text[sizeof((Subject *)NULL)->label + sizeof KSPHIPCG];
+} RowName;
+
+static RowName NameOf(const Subject *subject, bool fused)
+{
+  RowName name;
+  (void)snprintf(name.text, sizeof name.text, "%s%s", subject->label, fused ? " " KSPHIPCG : "");
+  return name;
 }
 
 static PetscErrorCode MeasureSolve(const Settings *settings, Solve solve, Report *report)
@@ -261,24 +304,16 @@ static PetscErrorCode MeasureSolve(const Settings *settings, Solve solve, Report
   PetscCall(MatGetInfo(t.host, MAT_GLOBAL_SUM, &info));
 
   for (t.subject = settings->subject; t.subject < settings->subject + settings->subjects; t.subject++) {
-    Progress(settings, names[solve], t.subject->label);
-    PetscCall(ReportAdd(report, names[solve], t.subject->label, &t.row));
-    t.row->peer = t.subject->peer;
-    t.row->value[UNKNOWNS] = (double)unknowns;
-    t.row->value[NONZEROS] = info.nz_used;
-    if (solve == MG && t.subject->gathered) {
-      t.row->verdict = SKIPPED;
-      (void)snprintf(t.row->note, sizeof t.row->note, "the levels of a geometric multigrid cannot move");
-      continue;
+    for (int fused = 0; fused <= HasFusedRow(t.subject, solve); fused++) {
+      const RowName name = NameOf(t.subject, fused);
+      Progress(settings, names[solve], name.text);
+      PetscCall(ReportAdd(report, names[solve], name.text, &t.row));
+      t.row->peer = t.subject->peer;
+      t.row->value[UNKNOWNS] = (double)unknowns;
+      t.row->value[NONZEROS] = info.nz_used;
+      t.method = fused ? KSPHIPCG : solves[solve].ksp;
+      PetscCall(FillRow(&t));
     }
-
-    PetscCall(Attempt(Measure, &t, t.row));
-    /* An error can leave a solver pointing at vectors that are gone, so such a solver is abandoned. */
-    if (t.row->verdict == UNSUPPORTED || t.row->verdict == FAILED) t.ksp = NULL;
-    PetscCall(KSPDestroy(&t.ksp));
-    PetscCall(VecDestroy(&t.x));
-    PetscCall(VecDestroy(&t.b));
-    PetscCall(MatDestroy(&t.A));
   }
   PetscCall(MatDestroy(&t.host));
   csr_free(&t.csr);
@@ -323,6 +358,7 @@ PetscErrorCode RunSolve(const Settings *settings, Report *report)
     ReportPrint(report);
   }
   for (const Subject *s = settings->subject; s < settings->subject + settings->subjects; s++)
-    if (!s->peer) ReportSummarize(report, s->label, SPEED_UP, 0, report->rows, "the solves");
+    for (int fused = 0; fused < 2 && !s->peer; fused++)
+      ReportSummarize(report, NameOf(s, fused).text, SPEED_UP, 0, report->rows, "the solves");
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -18,6 +18,7 @@
 #define MATMPISELLHIP "mpisellhip"
 #endif
 
+#define KSPHIPCG "hipcg"
 #define KSPHIPGATHER "hipgather"
 
 /* Registers the types. Loading the library does it too, and so does any function below that creates an object. */

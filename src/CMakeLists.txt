@@ -1,5 +1,5 @@
 # One object library per layer, listed from the bottom up. scripts/check-layers holds the code to this order.
-set(core_layers host device primitives vector sparse amg)
+set(core_layers host device primitives vector sparse amg krylov)
 set(petsc_layers compat runtime comm vec mat pc ksp hooks plugin)
 
 foreach(language C CXX CUDA HIP)

@@ -160,6 +160,13 @@ hm_status hm_buffer_written(hm_buffer *buffer, hm_side side, hm_range range)
   return HM_OK;
 }
 
+bool hm_buffer_become_zeros(hm_buffer *buffer)
+{
+  if (buffer->holds || buffer->read_holds || buffer->device != buffer->own) return false;
+  changed_on(buffer, 0);
+  return true;
+}
+
 void hm_buffer_write_failed(hm_buffer *buffer)
 {
   changed_on(buffer, buffer->sides & HM_ON_HOST ? HM_ON_HOST : buffer->sides);

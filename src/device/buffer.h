@@ -52,6 +52,8 @@ HM_API hm_status hm_buffer_acquire(hm_buffer *buffer, hm_side side, hm_access ac
 HM_API hm_status hm_buffer_written(hm_buffer *buffer, hm_side side, hm_range range);
 /* Goes back to the host's copy, if that is current. */
 HM_API void hm_buffer_write_failed(hm_buffer *buffer);
+/* Makes the contents zeros without storing any, if only its own memory holds them. Else it returns false. */
+HM_API bool hm_buffer_become_zeros(hm_buffer *buffer);
 /* The same change has been made to every current copy. Acquire all of them before changing any. */
 HM_API void hm_buffer_changed_everywhere(hm_buffer *buffer);
 /* The device's array has been given the current contents in some other way. */

@@ -92,6 +92,8 @@ typedef struct {
 } hm_mailbox;
 HM_API hm_status hm_mailbox_open(int count, hm_mailbox *mailbox);
 HM_API hm_status hm_mailbox_collect(int count, hm_scalar *result);
+/* The same for results that a kernel posts into other pinned memory, where all their bits were set. */
+HM_API hm_status hm_mailbox_wait(int count, const hm_scalar *posted, hm_scalar *result);
 
 /* The device's energy counter. False when the vendor's management library or the counter is missing. */
 HM_API bool hm_energy_joules(double *joules);

@@ -33,16 +33,16 @@ hm_status hm_mailbox_open(int count, hm_mailbox *mailbox)
   return HM_OK;
 }
 
-static bool has_arrived(int count)
+static bool has_arrived(int count, const hm_scalar *posted)
 {
-  for (const word *w = (word *)box.result; w < (word *)(box.result + count); w++)
+  for (const word *w = (const word *)posted; w < (const word *)(posted + count); w++)
     if (!(word)~__atomic_load_n(w, __ATOMIC_ACQUIRE)) return false;
   return true;
 }
 
-hm_status hm_mailbox_collect(int count, hm_scalar *result)
+hm_status hm_mailbox_wait(int count, const hm_scalar *posted, hm_scalar *result)
 {
-  for (unsigned polls = 1; !has_arrived(count); polls++) {
+  for (unsigned polls = 1; !has_arrived(count, posted); polls++) {
     if (polls % POLLS_PER_QUERY) continue;
     const hipError_t state = hipStreamQuery(hm_context.compute);
     if (state == hipErrorNotReady) {
@@ -50,12 +50,15 @@ hm_status hm_mailbox_collect(int count, hm_scalar *result)
       continue;
     }
     HM_HIP(state, "A reduction");
-    if (!has_arrived(count)) return hm_fail(HM_ERROR_DEVICE, "A reduction kernel ended without posting its result");
+    if (!has_arrived(count, posted))
+      return hm_fail(HM_ERROR_DEVICE, "A reduction kernel ended without posting its result");
   }
-  memcpy(result, box.result, (size_t)count * sizeof *result);
+  memcpy(result, posted, (size_t)count * sizeof *result);
   hm_context.counters.bytes_to_host += (size_t)count * sizeof *result;
   return HM_OK;
 }
+
+hm_status hm_mailbox_collect(int count, hm_scalar *result) { return hm_mailbox_wait(count, box.result, result); }
 
 hm_status hm_mailbox_stop(void)
 {

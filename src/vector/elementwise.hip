@@ -81,6 +81,12 @@ struct Product {
   HM_DEVICE hm_scalar operator()(int64_t i) const { return a[i] * b[i]; }
 };
 
+struct WeightedProduct {
+  hm_real weight;
+  const hm_scalar *a, *b;
+  HM_DEVICE hm_scalar operator()(int64_t i) const { return from_real(weight) * (a[i] * b[i]); }
+};
+
 struct Binary {
   hm_binary operation;
   const hm_scalar *left, *right;
@@ -196,6 +202,11 @@ hm_status hm_vector_binary(int64_t n, hm_binary operation, const hm_scalar *a, c
 {
   if (operation == HM_TIMES) return run("pointwise product", n, Product{a, b}, y);
   return run("pointwise", n, Binary{operation, a, b}, y);
+}
+
+hm_status hm_vector_weighted_product(int64_t n, hm_real weight, const hm_scalar *a, const hm_scalar *b, hm_scalar *y)
+{
+  return run("weighted product", n, WeightedProduct{weight, a, b}, y);
 }
 
 hm_status hm_vector_unary(int64_t n, hm_unary operation, const hm_scalar *x, hm_scalar *y)

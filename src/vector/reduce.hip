@@ -1,17 +1,11 @@
-/* Dots and norms in one launch: each block leaves its part, and the last block adds the parts in a fixed order. */
-#include "device/grid.hpp"
-#include "device/pending.hpp"
+/* Dots and norms, each in one launch. */
+#include "vector/reduce.hpp"
 #include "vector/vector.h"
 
 namespace hm
 {
 namespace
 {
-struct Add {
-  static HM_DEVICE hm_scalar start() { return zero(); }
-  static HM_DEVICE hm_scalar join(hm_scalar a, hm_scalar b) { return a + b; }
-};
-
 /* A NaN wins, as in PETSc's max norm. */
 struct Largest {
   static HM_DEVICE hm_scalar start() { return zero(); }
@@ -119,74 +113,10 @@ struct WeightedErrors : Join {
 };
 
 template <class Task>
-HM_DEVICE hm_scalar join_wave(hm_scalar value)
-{
-  for (int mask = 1; mask < wave_size(); mask *= 2) value = Task::join(value, partner(value, mask));
-  return value;
-}
-
-/* A thread has several loads in flight. Many sums need many registers, so fewer threads then run at once. */
-template <class Task>
-struct Shape {
-  static constexpr int threads = Task::capacity == 1 ? 2 * default_block : default_block;
-  static constexpr int entries = Task::capacity >= 8 ? 1 : Task::capacity == 1 ? 4 : 2;
-  static constexpr int blocks_per_unit = Task::capacity > 16 ? 1 : Task::capacity > 8 ? 2 : 4;
-};
-
-/* Thread j of the block gets result j. */
-template <class Task>
-HM_DEVICE hm_scalar join_block(const hm_scalar *mine, int count)
-{
-  __shared__ hm_scalar of_wave[Task::capacity][Shape<Task>::threads / 32];
-  HM_UNROLL for (int j = 0; j < Task::capacity; j++)
-  {
-    if (j >= count) continue;
-    const hm_scalar joined = join_wave<Task>(mine[j]);
-    if (lane() == 0) of_wave[j][wave_in_block()] = joined;
-  }
-  __syncthreads();
-  hm_scalar total = Task::start();
-  if (thread_in_block() < count)
-    for (int w = 0; w < waves_per_block(); w++) total = Task::join(total, of_wave[threadIdx.x][w]);
-  return total;
-}
-
-/* Waits for a block's parts, and leaves their places ready for the next reduction. No other block waits for anything,
-   so they all get to run. */
-template <class Task>
-HM_DEVICE void take_parts(hm_scalar *parts, int count, hm_scalar *sum)
-{
-  hm_scalar part[Task::capacity] = {};
-  for (bool waiting = true; waiting;) {
-    waiting = false;
-    HM_UNROLL for (int j = 0; j < Task::capacity; j++) part[j] =
-        j < count ? load_fresh(parts + (size_t)j * gridDim.x) : zero();
-    HM_UNROLL for (int j = 0; j < Task::capacity; j++) waiting |= pending(part[j]);
-    if (waiting) pause();
-  }
-  HM_UNROLL for (int j = 0; j < Task::capacity; j++)
-  {
-    sum[j] = Task::join(sum[j], part[j]);
-    if (j < count) make_pending(parts + (size_t)j * gridDim.x);
-  }
-}
-
-/* The host is watching this address. */
-HM_DEVICE void post(hm_scalar *address, hm_scalar value)
-{
-  volatile hm_real *to = reinterpret_cast<hm_real *>(address);
-  each_part(value, [&to](hm_real part) {
-    *to++ = part;
-    return part;
-  });
-}
-
-template <class Task>
 __global__ void __launch_bounds__(Shape<Task>::threads) reduce(int64_t n, Task task, hm_mailbox box)
 {
   constexpr int capacity = Task::capacity, entries = Shape<Task>::entries;
   constexpr int64_t threads = Shape<Task>::threads, tile = threads * entries;
-  const bool last = blockIdx.x == gridDim.x - 1;
   hm_scalar sum[capacity], term[entries][capacity];
   HM_UNROLL for (int j = 0; j < capacity; j++) sum[j] = Task::start();
   for (int64_t i = blockIdx.x * tile + threadIdx.x; i < n; i += gridDim.x * tile) {
@@ -198,21 +128,15 @@ __global__ void __launch_bounds__(Shape<Task>::threads) reduce(int64_t n, Task t
           i + e * threads < n ? Task::join(sum[j], term[e][j]) : sum[j];
     }
   }
-  for (unsigned b = threadIdx.x; last && b < blockIdx.x; b += threads)
-    take_parts<Task>(box.partial + b, task.count, sum);
-  const hm_scalar total = never_pending(join_block<Task>(sum, task.count));
-  if (thread_in_block() >= task.count) return;
-  if (last) post(box.result + threadIdx.x, total);
-  else store_fresh(box.partial + (size_t)threadIdx.x * gridDim.x + blockIdx.x, total);
+  hm_scalar total;
+  if (join_grid<Task>(sum, task.count, box.partial, &total)) post(box.result + threadIdx.x, total);
 }
 
 template <class Task>
 hm_status run(const char *name, int64_t n, const Task &task, hm_scalar *result)
 {
-  const int64_t resident = (int64_t)hm_device()->compute_units * Shape<Task>::blocks_per_unit;
-  int64_t blocks = pieces(n ? n : 1, (int64_t)Shape<Task>::threads * Shape<Task>::entries);
-  if (blocks > resident) blocks = resident;
-  if (blocks > HM_MAX_REDUCTION_BLOCKS) blocks = HM_MAX_REDUCTION_BLOCKS;
+  const int64_t blocks =
+      reduction_blocks(n, (int64_t)Shape<Task>::threads * Shape<Task>::entries, Shape<Task>::blocks_per_unit);
   hm_mailbox box;
   HM_TRY(hm_mailbox_open(task.count, &box));
   HM_TRY(launch(name, {blocks, Shape<Task>::threads}, reduce<Task>, n, task, box));

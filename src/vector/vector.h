@@ -28,6 +28,9 @@ typedef enum {
   HM_SIGN_BIT,
 } hm_unary;
 HM_API hm_status hm_vector_binary(int64_t n, hm_binary operation, const hm_scalar *a, const hm_scalar *b, hm_scalar *y);
+/* y = weight a b, entry by entry. */
+HM_API hm_status hm_vector_weighted_product(int64_t n, hm_real weight, const hm_scalar *a, const hm_scalar *b,
+                                            hm_scalar *y);
 HM_API hm_status hm_vector_unary(int64_t n, hm_unary operation, const hm_scalar *x, hm_scalar *y);
 
 /* y = D x for n rows, where D has square blocks of `size` rows, each stored by columns. y must not be x. */

@@ -175,7 +175,8 @@ class HostMemory(Bench):
 class Modes(Bench):
     def test_solves_converge_as_with_aij(self):
         rows = self.bench("-mode solve -scale 0.0001 -types sellhip,aij -hipmat_view")
-        self.assertEqual(len(rows), 10)
+        self.assertEqual(len(rows), 14)
+        self.assertLess(rows["gamg", "sellhip hipcg"]["second_solve_launches"], rows["gamg", "sellhip"]["second_solve_launches"])
         self.assertGreater(self.counter("device MatMult calls"), 100)
         for (solve, _), row in rows.items():
             self.assertEqual(row["check"], "ok")
@@ -185,7 +186,8 @@ class Modes(Bench):
         alone = self.bench("-mode solve -scale 0.0001 -solve jacobi,mg -types aij")
         rows = self.bench("-mode solve -scale 0.0001 -types aij,hipgather,sellhip", ranks=2)
         self.assertEqual(rows.pop(("mg", "hipgather"))["check"], "skipped")
-        self.assertEqual([row["check"] for row in rows.values()], ["ok"] * 14)
+        self.assertEqual(rows.pop(("mg", "hipgather hipcg"))["check"], "skipped")
+        self.assertEqual([row["check"] for row in rows.values()], ["ok"] * 21)
         self.assertEqual(self.out.count("3D elasticity"), 1)
         for case in ("jacobi", "aij"), ("jacobi", "hipgather"), ("mg", "sellhip"):
             self.assertLessEqual(abs(rows[case]["iterations"] - alone[case[0], "aij"]["iterations"]), 1)

@@ -19,3 +19,11 @@ hipmat_add_test(NAME ksp.preconditioners.round-robin RANKS 3 COMMAND test-ksp-pr
 hipmat_add_test(NAME ksp.sor.1 LABELS hooks COMMAND test-ksp-sor)
 hipmat_add_test(NAME ksp.sor.3 RANKS 3 COMMAND test-ksp-sor -hipmat_emu_wavefront 32)
 hipmat_add_test(NAME ksp.sor.quick LABELS quick COMMAND test-ksp-sor -quick -hipmat_emu_wavefront 32)
+
+foreach(program cg smoothers)
+  add_executable(test-ksp-${program} ${program}.c systems.c twins.c)
+  target_link_libraries(test-ksp-${program} PRIVATE hipmat)
+  hipmat_add_test(NAME ksp.${program}.1 LABELS hooks COMMAND test-ksp-${program})
+  hipmat_add_test(NAME ksp.${program}.3 RANKS 3 COMMAND test-ksp-${program} -hipmat_emu_wavefront 32)
+  hipmat_add_test(NAME ksp.${program}.quick LABELS quick COMMAND test-ksp-${program} -quick -hipmat_emu_wavefront 32)
+endforeach()

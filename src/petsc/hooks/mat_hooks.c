@@ -17,6 +17,7 @@ PetscErrorCode HmMatHooksRegister(void)
   PetscCall(HmExactPCRegister());
   PetscCall(HmILUShiftRegister());
   PetscCall(HmJacobiErrorsRegister());
-  PetscCall(HmMultigridErrorsRegister());
+  PetscCall(HmMultigridCycleRegister());
+  PetscCall(HmSmoothersRegister());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

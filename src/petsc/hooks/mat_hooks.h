@@ -13,7 +13,8 @@ PetscErrorCode HmOrderingRegister(void);
 PetscErrorCode HmKroneckerRegister(void);
 PetscErrorCode HmGraphRegister(void);
 PetscErrorCode HmExactPCRegister(void);
-PetscErrorCode HmMultigridErrorsRegister(void);
+PetscErrorCode HmMultigridCycleRegister(void);
+PetscErrorCode HmSmoothersRegister(void);
 PetscErrorCode HmJacobiErrorsRegister(void);
 PetscErrorCode HmILUShiftRegister(void);
 

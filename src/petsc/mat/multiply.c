@@ -78,23 +78,52 @@ static PetscErrorCode ApplyOnHost(Mat A, PetscBool transposed, Vec x, Vec addend
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode AcquireAll(HmOperands *operands, const HmVecMultiply *v, hm_multiply *m)
+{
+  const struct {
+    Vec vector;
+    const PetscScalar **array;
+  } inputs[] = {
+      {v->x, &m->x}, {v->addend, &m->addend}, {v->relax.scale, &m->relax.scale}, {v->relax.older, &m->relax.older}};
+  hm_access access = HM_WRITE;
+  PetscFunctionBegin;
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(inputs); i++) {
+    PetscScalar *array = NULL;
+    if (inputs[i].vector == v->y) access = HM_READ_WRITE;
+    else if (inputs[i].vector) PetscCall(HmVecAcquire(operands, inputs[i].vector, HM_READ, &array));
+    *inputs[i].array = array;
+  }
+
+  PetscCall(HmVecAcquire(operands, v->y, access, &m->y));
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(inputs); i++)
+    if (inputs[i].vector == v->y) *inputs[i].array = m->y;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmMatApplyFused(HmArrayMultiply multiply, Mat A, PetscBool transposed, const HmVecMultiply *v,
+                               PetscErrorCode error)
+{
+  HmOperands operands = {.operation = transposed ? "MatMultTranspose" : "MatMult"};
+  hm_multiply m = {.subtract = v->subtract,
+                   .rounded = v->rounded,
+                   .dot = v->dot,
+                   .relax = {.own = v->relax.own, .older_weight = v->relax.older_weight, .weight = v->relax.weight}};
+  const int flops_per_row = (v->relax.scale ? 6 : 0) + (v->dot ? 2 : 0);
+  PetscFunctionBegin;
+  if (!error) error = AcquireAll(&operands, v, &m);
+  PetscCall(HmVecRelease(&operands, multiply(A, transposed, &m, error)));
+
+  PetscCall(PetscObjectStateIncrease((PetscObject)v->y)); /* PETSc leaves this to VecRestoreArray() */
+  HmCount(transposed ? HM_COUNT_MULT_TRANSPOSE : HM_COUNT_MULT);
+  PetscCall(HmOperationDone((PetscLogDouble)flops_per_row * v->y->map->n));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HmMatApply(HmArrayMultiply multiply, Mat A, PetscBool transposed, Vec x, Vec addend, Vec y,
                           PetscBool subtract)
 {
-  HmOperands operands = {.operation = transposed ? "MatMultTranspose" : "MatMult"};
-  PetscScalar *in = NULL, *added = NULL, *out = NULL;
-  PetscFunctionBegin;
-  PetscErrorCode error = HmVecAcquire(&operands, x, HM_READ, &in);
-  if (!error && addend && addend != y) error = HmVecAcquire(&operands, addend, HM_READ, &added);
-  if (!error) error = HmVecAcquire(&operands, y, addend == y ? HM_READ_WRITE : HM_WRITE, &out);
-
-  const hm_multiply m = {.x = in, .addend = addend == y ? out : added, .y = out, .subtract = subtract};
-  PetscCall(HmVecRelease(&operands, multiply(A, transposed, &m, error)));
-
-  PetscCall(PetscObjectStateIncrease((PetscObject)y)); /* PETSc leaves this to VecRestoreArray() */
-  HmCount(transposed ? HM_COUNT_MULT_TRANSPOSE : HM_COUNT_MULT);
-  PetscCall(HmOperationDone(0));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  const HmVecMultiply plain = {.x = x, .addend = addend, .y = y, .subtract = subtract};
+  return HmMatApplyFused(multiply, A, transposed, &plain, PETSC_SUCCESS);
 }
 
 PetscErrorCode HmUnlockAfterError(PETSC_UNUSED Vec x, PetscErrorCode error)
@@ -129,6 +158,8 @@ static PetscErrorCode MultTransposeAdd(Mat A, Vec x, Vec addend, Vec y)
 {
   return ApplyLocked(A, PETSC_TRUE, x, addend, y);
 }
+
+HmArrayMultiply HmMatArrayMultiply(Mat A) { return A->ops->mult == Mult && !HmIsBoundToCPU(A) ? MultiplyWhole : NULL; }
 
 /* MatResidual() leaves to its op the checks that MatMult() would make. */
 static PetscErrorCode Residual(Mat A, Vec b, Vec x, Vec r)

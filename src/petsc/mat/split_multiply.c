@@ -2,6 +2,7 @@
 
 #include "petsc/mat/device_matrix.h"
 #include "petsc/mat/names.h"
+#include "sparse/finish.h"
 
 PetscErrorCode HmMatGhostsDestroy(HmMatGhosts *ghosts)
 {
@@ -39,20 +40,29 @@ static PetscErrorCode Multiply(hm_matrix *const block[2], HmMatGhosts *ghosts, c
                                PetscErrorCode error)
 {
   const HmMove move = {HM_TO_LEAVES, HM_REPLACE, m->x, ghosts->values, PETSC_TRUE, PETSC_TRUE, 0};
-  const hm_multiply remote = {.x = ghosts->values, .addend = m->y, .y = m->y, .subtract = m->subtract};
+  hm_multiply local = *m, remote = {.x = ghosts->values, .y = m->y, .subtract = m->subtract, .rounded = m->rounded};
+  if (ghosts->count) local.dot = NULL;
+
+  /* A smoothing step is linear in the product, so the ghosts' share can be added afterwards. */
+  if (m->relax.scale)
+    remote.relax =
+        (hm_smoothing_step){.scale = m->relax.scale, .older = m->y, .older_weight = 1, .weight = m->relax.weight};
+  else remote.addend = m->y;
 
   error = HmHaloBegin(ghosts->halo, &move, error);
-  if (!error && block[HM_DIAGONAL]) error = HmMatrixMultiply(block[HM_DIAGONAL], PETSC_FALSE, m);
+  if (!error && block[HM_DIAGONAL]) error = HmMatrixMultiply(block[HM_DIAGONAL], PETSC_FALSE, &local);
   error = HmHaloEnd(ghosts->halo, &move, error);
   if (!error && ghosts->count) error = HmMatrixMultiply(block[HM_OFF_DIAGONAL], PETSC_FALSE, &remote);
-  return error;
+  if (error || !ghosts->count || !m->dot) return error;
+
+  return HmError(hm_finish_dot(m, hm_structure_size(hm_matrix_structure(block[HM_OFF_DIAGONAL])).rows));
 }
 
 static PetscErrorCode MultiplyTransposed(hm_matrix *const block[2], HmMatGhosts *ghosts, const hm_multiply *m,
                                          PetscErrorCode error)
 {
   const HmMove move = {HM_TO_ROOTS, HM_ADD, ghosts->values, m->y, PETSC_TRUE, PETSC_TRUE, 0};
-  const hm_multiply remote = {.x = m->x, .y = ghosts->values, .subtract = m->subtract};
+  const hm_multiply remote = {.x = m->x, .y = ghosts->values, .subtract = m->subtract, .rounded = m->rounded};
 
   if (!error && ghosts->count) error = HmMatrixMultiply(block[HM_OFF_DIAGONAL], PETSC_TRUE, &remote);
   error = HmHaloBegin(ghosts->halo, &move, error);

@@ -34,6 +34,8 @@ static PetscErrorCode MultAdd(Mat A, Vec x, Vec z, Vec y) { return Apply(A, PETS
 static PetscErrorCode MultTranspose(Mat A, Vec x, Vec y) { return Apply(A, PETSC_TRUE, x, NULL, y); }
 static PetscErrorCode MultTransposeAdd(Mat A, Vec x, Vec z, Vec y) { return Apply(A, PETSC_TRUE, x, z, y); }
 
+HmArrayMultiply HmLevelArrayMultiply(Mat A) { return A->ops->mult == Mult ? Multiply : NULL; }
+
 static PetscErrorCode Residual(Mat A, Vec b, Vec x, Vec r)
 {
   PetscFunctionBegin;

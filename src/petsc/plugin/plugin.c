@@ -2,6 +2,7 @@
 #include "petsc/hooks/mat_hooks.h"
 #include "petsc/hooks/vec_hooks.h"
 #include "petsc/hooks/wrap_pc.h"
+#include "petsc/ksp/cg.h"
 #include "petsc/ksp/gather.h"
 #include "petsc/mat/type.h"
 #include "petsc/plugin/autoload.h"
@@ -56,6 +57,7 @@ static PetscErrorCode Register(void)
   PetscCall(HmGamgExportRegister());
   PetscCall(HmJacobiRegister());
   PetscCall(HmPointBlockRegister());
+  PetscCall(HmCGRegister());
   PetscCall(HmGatherRegister());
   PetscCall(HmNestedSplitsRegister());
   PetscCall(HmSolvesRegister()); /* after every KSP type */

@@ -18,6 +18,7 @@ static PetscErrorCode Set(Vec y, PetscScalar value)
   HmOperands operands = {.operation = "VecSet"};
   PetscScalar *out;
   PetscFunctionBegin;
+  if (value == (PetscScalar)0 && HmVecMarkZero(y)) PetscFunctionReturn(PETSC_SUCCESS);
   HmUnlessRoom(HmVecParent(y)->set(y, value), 1, &y);
   PetscCall(HmVecAcquire(&operands, y, HM_WRITE, &out));
   PetscCall(Finish(&operands, hm_vector_set(y->map->n, &value, out), 0));

@@ -125,6 +125,18 @@ static hm_buffer *BufferOf(Vec v) { return &HmVecStateOf(v)->view.storage->buffe
 
 void HmVecWriteFailed(Vec v) { hm_buffer_write_failed(BufferOf(v)); }
 
+PetscBool HmVecMarkZero(Vec v)
+{
+  const HmVecState *state = HmVecStateOf(v);
+  HmStorage *storage = state->view.storage;
+  if (!storage->marks_zeros || storage->deferral || RangeOf(v, &state->view).bytes != storage->buffer.bytes)
+    return PETSC_FALSE;
+  if (!hm_buffer_become_zeros(&storage->buffer)) return PETSC_FALSE;
+
+  Publish(v, state);
+  return PETSC_TRUE;
+}
+
 PetscBool HmVecIsCurrent(Vec v, hm_side side)
 {
   const hm_buffer *buffer = BufferOf(v);

@@ -44,6 +44,8 @@ PetscErrorCode HmVecGetEntries(Vec v, hm_side side, hm_access access, void *arra
 PetscErrorCode HmVecEntriesWritten(Vec v, hm_side side);
 /* Goes back to the host's entries, if they are current. */
 void HmVecWriteFailed(Vec v);
+/* Sets the entries to zero, if the storage only marks that. */
+PetscBool HmVecMarkZero(Vec v);
 /* Whether the entries can be had on that side without a copy. */
 PetscBool HmVecIsCurrent(Vec v, hm_side side);
 /* Whether each write on the device would be copied to the host. */

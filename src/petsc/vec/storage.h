@@ -13,6 +13,7 @@ typedef struct {
   PetscBool may_be_aliased; /* its address has been given out since the last search */
   HmDeferral *deferral;     /* during a solve; see HmStorageDefer() */
   int old_aliases;          /* those that the deferral covers */
+  int marks_zeros; /* a count; while it is positive, VecSet() to zero stores nothing until the entries are read */
 } HmStorage;
 
 /* For `n` entries in `array`, or with NULL for zeros that take no memory until they are used. `allocated` passes to the

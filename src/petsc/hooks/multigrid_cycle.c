@@ -1,7 +1,8 @@
-/* Replaces the applications of PCMG and GAMG with an operator of ours, to clean up after an error.
-
-   A cycle borrows the caller's right side without a reference, and gives it back only if it succeeds. Without this
-   hook, KSPDestroy() after the device had run out of memory in a cycle would destroy that vector a second time. */
+/* Replaces: the applications of PCMG and GAMG with an operator of ours, by the same with a step before and after.
+   Why: a cycle sets each level's solution to zero, which its smoother then overwrites unread. And it borrows the
+   caller's right side without a reference, and gives it back only if it succeeds.
+   Without it: each level costs one more launch and pass, and KSPDestroy() after the device had run out of memory in a
+   cycle would destroy that vector a second time. */
 #include "petsc/hooks/mat_hooks.h"
 #include "petsc/hooks/wrap_pc.h"
 
@@ -21,7 +22,32 @@ static PetscErrorCode GiveBack(PC pc, const void *borrowed, PetscErrorCode error
   return error;
 }
 
-static PetscErrorCode Apply(PC pc, Vec b, Vec x) { return GiveBack(pc, b, parent.apply(pc, b, x)); }
+/* Deeper hierarchies merely store their zeros. */
+enum { MOST_LEVELS = 32 };
+
+/* Only for the time of a cycle, since afterwards the program may look at a vector through a device pointer it kept. */
+static PetscErrorCode Apply(PC pc, Vec b, Vec x)
+{
+  const PC_MG *mg = pc->data;
+  HmStorage *storage[MOST_LEVELS];
+  int count = 0;
+  PetscFunctionBegin;
+  for (PetscInt l = 0; l < PetscMin(mg->nlevels, MOST_LEVELS); l++) {
+    Vec solution = l + 1 < mg->nlevels ? mg->levels[l]->x : x;
+    if (!solution || !HmVecIsOurs(solution)) continue;
+    storage[count] = HmVecStateOf(solution)->view.storage;
+    storage[count]->references++;
+    storage[count++]->marks_zeros++;
+  }
+
+  const PetscErrorCode error = GiveBack(pc, b, parent.apply(pc, b, x));
+  while (count--) {
+    storage[count]->marks_zeros--;
+    PetscCall(HmStorageDestroy(storage + count));
+  }
+  PetscFunctionReturn(error);
+}
+
 static PetscErrorCode ApplyTranspose(PC pc, Vec b, Vec x) { return GiveBack(pc, b, parent.applytranspose(pc, b, x)); }
 static PetscErrorCode MatApply(PC pc, Mat B, Mat X) { return GiveBack(pc, B, parent.matapply(pc, B, X)); }
 
@@ -59,7 +85,7 @@ static PetscErrorCode SetUpGAMG(PC pc) { return SetUp(pc, &gamg); }
 static PetscErrorCode CreateMG(PC pc) { return HmCreateWrappedPC(pc, SetUpMG, &mg); }
 static PetscErrorCode CreateGAMG(PC pc) { return HmCreateWrappedPC(pc, SetUpGAMG, &gamg); }
 
-PetscErrorCode HmMultigridErrorsRegister(void)
+PetscErrorCode HmMultigridCycleRegister(void)
 {
   PetscFunctionBegin;
   PetscCall(HmWrapPC(PCMG, CreateMG, &mg));
