@@ -125,6 +125,7 @@ void test_factors(void)
     check_factors(with_diagonal("random", 203, 7), permuted);
     check_factors(with_diagonal("nearly full", 75, 300), permuted);
     check_factors(stencil(150, 1, 1), permuted);
+    check_factors(stencil(512, 1, 1), permuted);
     check_factors(stencil(19, 17, 1), permuted);
     check_factors(stencil(5, 6, 3), permuted);
     add_run(299, 0, 300, 1);

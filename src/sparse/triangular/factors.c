@@ -1,5 +1,6 @@
 #include "sparse/triangular/factors.h"
 
+#include "sparse/triangular/dense_factors.h"
 #include "sparse/triangular/sweep.h"
 
 #include <stdlib.h>
@@ -18,6 +19,7 @@ struct hm_factors {
   solver plain, transposed;
   const int32_t *transposed_source;
   int32_t *row_order, *column_order;
+  hm_scalar *dense; /* of small factors from the host, for the plain solve */
 };
 
 static hm_status destroy_solver(solver *s)
@@ -89,7 +91,7 @@ hm_status hm_factors_destroy(hm_factors **factors)
   if (!f) return HM_OK;
   HM_TRY(destroy_solver(&f->plain));
   HM_TRY(destroy_solver(&f->transposed));
-  HM_TRY(HM_RELEASE_ALL(&f->row_order, &f->column_order));
+  HM_TRY(HM_RELEASE_ALL(&f->row_order, &f->column_order, &f->dense));
   HM_TRY(hm_structure_release(&f->structure));
   free(f);
   *factors = NULL;
@@ -110,6 +112,12 @@ hm_status hm_factors_upload(hm_factors *f, const hm_scalar *host_values)
 {
   f->plain.loaded = f->transposed.loaded = false;
   HM_TRY(hm_upload(f->plain.csr.value, host_values, (size_t)f->plain.csr.entries * sizeof *host_values));
+
+  const int32_t rows = f->plain.csr.rows;
+  if (hm_dense_factors_pay(rows, f->plain.triangles->side[HM_LOWER].levels)) {
+    if (!f->dense) HM_TRY(HM_NEW(rows * rows, &f->dense));
+    HM_TRY(hm_dense_factors_load(&f->plain.csr, f->dense));
+  }
   return load_sweeps(&f->plain);
 }
 
@@ -120,6 +128,7 @@ hm_status hm_factors_compute(hm_factors *f, const hm_scalar *values, int32_t *ma
   solver *s = &f->plain;
   unsigned *state, sound = 0;
   s->loaded = f->transposed.loaded = false;
+  HM_TRY(hm_release(&f->dense));
   HM_TRY(hm_gather(s->csr.entries, map, values, s->csr.value));
 
   HM_TRY(HM_TEMPORARY(&arena, (size_t)s->csr.rows + 2, &state));
@@ -149,6 +158,7 @@ hm_status hm_factors_solve(hm_factors *f, bool transposed, const hm_scalar *b, h
   if (!f->plain.loaded)
     return hm_fail(HM_ERROR_DEVICE, "The last numeric factorisation failed; repeat it before solving");
   if (transposed) HM_TRY(prepare_transposed(f));
+  else if (f->dense) return hm_dense_factors_solve(s->csr.rows, f->dense, f->row_order, f->column_order, b, x);
 
   const hm_triangles *t = s->triangles;
   HM_TRY(hm_sweep_solve(s->sweep + HM_LOWER, b, s->from ? s->from : t->side[HM_LOWER].row, NULL, NULL));
