@@ -12,10 +12,21 @@
 #include <hip/hip_runtime.h>
 
 #if HIP_VERSION_MAJOR < 6
-/* Left undefined it would be a call, with a stack. The strongest fence serves for every order and scope. */
-extern "C" __device__ __attribute__((always_inline)) void __atomic_work_item_fence(__cl_mem_fence_flags, __memory_order,
-                                                                                   __memory_scope)
+#define HM_FENCE(order, scope)                                                                                         \
+  if ((order) == __memory_order_acquire) __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, scope);                              \
+  else if ((order) == __memory_order_release) __builtin_amdgcn_fence(__ATOMIC_RELEASE, scope);                         \
+  else __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, scope)
+
+/* Left undefined it would be a call, with a stack. It keeps its scope, or every __syncthreads() would write L2 back. */
+extern "C" __device__ __attribute__((always_inline)) void
+__atomic_work_item_fence(__cl_mem_fence_flags, __memory_order order, __memory_scope scope)
 {
-  __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "");
+  if (scope == __memory_scope_work_group) {
+    HM_FENCE(order, "workgroup");
+  } else if (scope == __memory_scope_device) {
+    HM_FENCE(order, "agent");
+  } else {
+    HM_FENCE(order, "");
+  }
 }
 #endif

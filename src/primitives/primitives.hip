@@ -3,6 +3,7 @@
 #include "device/arena.h"
 #include "device/context.h"
 #include "device/grid.hpp"
+#include "primitives/numbering.h"
 
 #if HM_BACKEND_AMD
 #include "primitives/amd/library.hpp"
@@ -41,12 +42,6 @@ hm_status with_work_space(const char *name, Primitive primitive)
   return HM_OK;
 }
 
-hm_status number_places(int32_t count, int32_t *places)
-{
-  return for_each(
-      "numbering", count, HM_LAMBDA(int32_t i) { places[i] = i; });
-}
-
 template <class Key>
 hm_status sort(int32_t count, const Key *keys, int bits, Key *sorted, int32_t *order)
 {
@@ -55,7 +50,7 @@ hm_status sort(int32_t count, const Key *keys, int bits, Key *sorted, int32_t *o
   if (!count) return HM_OK;
 
   HM_TRY(HM_TEMPORARY(&arena, count, &places));
-  HM_TRY(number_places(count, places));
+  HM_TRY(hm_number_places(count, places));
   return with_work_space("Launching the sort", [&](void *work, size_t &bytes, hipStream_t stream) {
     return library::sort_pairs(work, bytes, count, keys, places, bits, sorted, order, stream);
   });

@@ -60,6 +60,30 @@ HM_DEVICE void solve_task(const hm_sweep &sweep, const Share &share, const hm_sc
   wave_barrier(); /* where lanes run in step, none may go on to wait before the others have stored */
 }
 
+/* Padding and the steps past the end load an entry that exists, and are left out afterwards. A load behind a branch
+   would have to finish before the next could start. */
+HM_DEVICE hm_scalar dot_by_rows(const hm_schedule &s, const hm_scalar *value, const Share &share, const hm_scalar *x)
+{
+  hm_scalar sum = zero();
+  for (int step = 0; step < share.task.steps; step += steps_in_flight) {
+    int32_t needs[steps_in_flight];
+    hm_scalar a[steps_in_flight], term[steps_in_flight];
+    HM_UNROLL for (int u = 0; u < steps_in_flight; u++)
+    {
+      const size_t entry = share.entry(smaller(step + u, share.task.steps - 1));
+      needs[u] = s.needs[entry];
+      a[u] = value[entry];
+    }
+    HM_UNROLL for (int u = 0; u < steps_in_flight; u++) term[u] = x[s.row[larger(needs[u], 0)]];
+    HM_UNROLL for (int u = 0; u < steps_in_flight; u++)
+    {
+      const bool counts = step + u < share.task.steps && needs[u] >= 0;
+      sum = sum + (counts ? a[u] : zero()) * (counts ? term[u] : zero());
+    }
+  }
+  return sum;
+}
+
 __global__ void __launch_bounds__(default_block)
     solve_sweep(hm_sweep sweep, const hm_scalar *b, const int32_t *from, hm_scalar *x, const int32_t *to)
 {
@@ -122,13 +146,7 @@ hm_status hm_sweep_subtract(const hm_sweep *sweep, const hm_scalar *x, hm_scalar
   return for_each_by_wave(
       "product with a triangle", s.task_count, HM_LAMBDA(int32_t number) {
         const Share share(s.tasks[number]);
-        hm_scalar sum = zero();
-        for (int step = 0; share.active && step < share.task.steps; step++) {
-          const int32_t needs = s.needs[share.entry(step)];
-          if (needs >= 0) sum = sum + value[share.entry(step)] * x[s.row[needs]];
-        }
-
-        sum = wave_sum(sum, 1, share.lanes);
+        const hm_scalar sum = wave_sum(share.active ? dot_by_rows(s, value, share, x) : zero(), 1, share.lanes);
         if (share.leads) y[s.row[share.position]] = y[s.row[share.position]] - sum;
       });
 }
