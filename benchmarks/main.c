@@ -270,6 +270,9 @@ int main(int argc, char **argv)
   static Message message;
   int status = EXIT_SUCCESS;
 
+  /* A PETSc with a GPU otherwise aborts unless MPI is GPU-aware. The user's options come later, and override this. */
+  if (PetscDefined(HAVE_DEVICE) && PetscOptionsSetValue(NULL, "-use_gpu_aware_mpi", "0")) return EXIT_BAD_INPUT;
+
   /* PetscInitialize() reads options too. The handler is never popped, as -malloc_debug could not free it. */
   if (PetscPushErrorHandler(KeepMessage, &message) || PetscInitialize(&argc, &argv, NULL, help))
     return Refuse(&message);

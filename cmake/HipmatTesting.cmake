@@ -8,6 +8,19 @@ set(HIPMAT_TEST_ENVIRONMENT
 list(APPEND HIPMAT_TEST_ENVIRONMENT MPIR_CVAR_CH4_PROGRESS_THROTTLE=1
      MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=20)
 
+# A PETSc with a GPU aborts unless MPI is GPU-aware. Some tests set PETSC_OPTIONS, so this takes the other variable.
+option(HIPMAT_TEST_GPU_AWARE_MPI "Let a PETSc with a GPU hand device buffers to MPI in the tests" OFF)
+if((HIPMAT_PETSC_HAS_HIP OR HIPMAT_PETSC_HAS_CUDA) AND NOT HIPMAT_TEST_GPU_AWARE_MPI)
+  list(APPEND HIPMAT_TEST_ENVIRONMENT "PETSC_OPTIONS_YAML=use_gpu_aware_mpi: 0")
+endif()
+if(HIPMAT_PETSC_HAS_HIP OR (HIPMAT_PETSC_HAS_CUDA AND HIPMAT_BACKEND STREQUAL nvidia))
+  set(HIPMAT_TEST_PETSC_VECTORS ON) # in the place of hipmat's, whose counters they pass by
+  list(APPEND HIPMAT_TEST_ENVIRONMENT HIPMAT_TEST_PETSC_VECTORS=1)
+endif()
+if(HIPMAT_PETSC_HAS_HIP) # which keeps aijhipsparse for itself
+  list(APPEND HIPMAT_TEST_ENVIRONMENT HIPMAT_TEST_SECOND_TYPE=sellhip)
+endif()
+
 # hipmat_add_test(NAME name [RANKS count] [LABELS ...] [TIMEOUT seconds] [ENVIRONMENT NAME=value...]
 #                 COMMAND target-or-path arguments...)
 # A test skips by printing "Skipped: why" last. The usual exit status 77 will not do, as it is also PETSC_ERR_PLIB.

@@ -129,7 +129,7 @@ int main(int argc, char **argv)
 
   PetscCall(MatCreate(PETSC_COMM_WORLD, &A));
   PetscCall(MatSetSizes(A, PETSC_DECIDE, PETSC_DECIDE, unknowns, unknowns));
-  PetscCall(MatSetType(A, "aijhipsparse"));
+  PetscCall(MatSetType(A, PetscDefined(HAVE_HIP) ? MATSELLHIP : "aijhipsparse"));
   PetscCall(MatSetFromOptions(A));
   PetscCall(AssembleOnDevice(mesh, end - count, count, A));
 

@@ -53,12 +53,42 @@ HIPMAT_EXTERN PetscErrorCode MatSeqSELLGetVarSliceSize(Mat A, PetscReal *varianc
 HIPMAT_EXTERN PetscErrorCode MatSeqSELLSetSliceHeight(Mat A, PetscInt height);
 #endif
 
-/* A PETSc that was built with HIP has the rest itself. */
-#ifndef PETSC_HAVE_HIP
-
+#if !defined(PETSC_HAVE_HIP) || PETSC_VERSION_LT(3, 21, 0)
 HIPMAT_EXTERN PetscErrorCode MatCreateSELLHIP(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt M, PetscInt N,
                                               PetscInt d_maxrowlen, const PetscInt d_rowlen[], PetscInt o_maxrowlen,
                                               const PetscInt o_rowlen[], Mat *A);
+#endif
+
+/* A PETSc that was built with HIP has the rest itself. */
+#ifdef PETSC_HAVE_HIP
+
+/* Its functions for a matrix's device memory refuse sellhip, so they are redirected to ones that take both kinds. */
+HIPMAT_EXTERN PetscErrorCode HipmatMatGetArray(Mat A, PetscScalar **a);
+HIPMAT_EXTERN PetscErrorCode HipmatMatRestoreArray(Mat A, PetscScalar **a);
+HIPMAT_EXTERN PetscErrorCode HipmatMatGetArrayRead(Mat A, const PetscScalar **a);
+HIPMAT_EXTERN PetscErrorCode HipmatMatRestoreArrayRead(Mat A, const PetscScalar **a);
+HIPMAT_EXTERN PetscErrorCode HipmatMatGetArrayWrite(Mat A, PetscScalar **a);
+HIPMAT_EXTERN PetscErrorCode HipmatMatRestoreArrayWrite(Mat A, PetscScalar **a);
+#ifndef PETSC_USE_64BIT_INDICES /* the type of PETSc's indices then depends on its release */
+HIPMAT_EXTERN PetscErrorCode HipmatMatGetIJ(Mat A, PetscBool compressed, const int **i, const int **j);
+HIPMAT_EXTERN PetscErrorCode HipmatMatRestoreIJ(Mat A, PetscBool compressed, const int **i, const int **j);
+#endif
+
+#ifndef HIPMAT_KEEP_PETSC_NAMES
+#define MatSeqAIJHIPSPARSEGetArray HipmatMatGetArray
+#define MatSeqAIJHIPSPARSERestoreArray HipmatMatRestoreArray
+#define MatSeqAIJHIPSPARSEGetArrayRead HipmatMatGetArrayRead
+#define MatSeqAIJHIPSPARSERestoreArrayRead HipmatMatRestoreArrayRead
+#define MatSeqAIJHIPSPARSEGetArrayWrite HipmatMatGetArrayWrite
+#define MatSeqAIJHIPSPARSERestoreArrayWrite HipmatMatRestoreArrayWrite
+#ifndef PETSC_USE_64BIT_INDICES
+#define MatSeqAIJHIPSPARSEGetIJ HipmatMatGetIJ
+#define MatSeqAIJHIPSPARSERestoreIJ HipmatMatRestoreIJ
+#endif
+#endif
+
+#else
+
 HIPMAT_EXTERN PetscErrorCode MatCreateSeqAIJHIPSPARSE(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt nz,
                                                       const PetscInt nnz[], Mat *A);
 HIPMAT_EXTERN PetscErrorCode MatCreateAIJHIPSPARSE(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt M, PetscInt N,

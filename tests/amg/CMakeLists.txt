@@ -1,4 +1,4 @@
-foreach(program quality behaviour)
+foreach(program quality behaviour native)
   add_executable(test-amg-${program} ${program}.c equations.c problems.c)
   target_link_libraries(test-amg-${program} PRIVATE hipmat)
 endforeach()
@@ -11,6 +11,8 @@ hipmat_add_test(NAME amg.quality.large LABELS long TIMEOUT 1200 COMMAND test-amg
 hipmat_add_test(NAME amg.quality.quick RANKS 2 LABELS quick hooks COMMAND test-amg-quality -count 3)
 hipmat_add_test(NAME amg.behaviour.1 LABELS hooks COMMAND test-amg-behaviour)
 hipmat_add_test(NAME amg.behaviour.3 RANKS 3 COMMAND test-amg-behaviour)
+hipmat_add_test(NAME amg.native.1 LABELS hooks COMMAND test-amg-native)
+hipmat_add_test(NAME amg.native.2 RANKS 2 LABELS hooks COMMAND test-amg-native)
 
 # The library does not export the emulator's limit on memory, so this links its objects.
 if(HIPMAT_BACKEND STREQUAL "emu")

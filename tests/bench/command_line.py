@@ -22,6 +22,7 @@ from xml.etree import ElementTree
 COMPLEX = os.environ["BENCH_COMPLEX"] == "1"
 INDEX = "q" if os.environ["BENCH_INDEX64"] == "1" else "i"
 REAL = "f" if os.environ["BENCH_SINGLE"] == "1" else "d"
+SECOND_TYPE = os.environ.get("HIPMAT_TEST_SECOND_TYPE", "aijhipsparse")
 MAT_CLASS, VEC_CLASS = 1211216, 1211214
 SYMMETRIC = "%%MatrixMarket matrix coordinate real symmetric\n4 4 3\n1 1 2\n3 1 -1\n3 2 5\n"
 RIGHT_HAND_SIDE = b"%%MatrixMarket matrix array real general\n4 1\n1\n2\n3\n4\n"
@@ -92,18 +93,18 @@ class Spmv(Bench):
         rows = self.bench("-scale 0.0001 -hipmat_view -svg chart.svg")
         families = {case for case, _ in rows}
         self.assertEqual(len(families), 8)
-        self.assertGreaterEqual(self.counter("device MatMult calls"), 8 * 2 * 3)
+        self.assertGreaterEqual(self.counter("device MatMult calls"), 8 * len({"sellhip", SECOND_TYPE}) * 3)
         self.assertEqual(self.counter("host fallbacks"), 0)
         for family in families:
             vendor = [row for (case, name), row in rows.items() if case == family and name.startswith("vendor")]
             best = min(row["mult_us"] for row in vendor if row["check"] == "ok")
-            for name in ("sellhip", "aijhipsparse"):
+            for name in ("sellhip", SECOND_TYPE):
                 row = rows[family, name]
                 self.assertEqual(row["check"], "ok")
                 self.assertAlmostEqual(row["speed_up"], best / row["mult_us"])
                 self.assertGreater(row["device_mb"] * 1e6, 4 * row["nonzeros"])
             self.assertIn("bytes per nonzero", rows[family, "sellhip"]["layout"])
-            self.assertIn("time_over_bare_vendor_call", rows[family, "aijhipsparse"])
+            self.assertEqual("time_over_bare_vendor_call" in rows[family, SECOND_TYPE], SECOND_TYPE != "sellhip")
         large = [rows[family, "sellhip"]["speed_up"] for family in families - {"small7"}]
         self.assertAlmostEqual(self.report["summaries"][0]["geometric_mean"], math.prod(large) ** (1 / 7))
         bars = ElementTree.parse(self.folder / "chart.svg").findall("{*}rect[@x]")
@@ -208,7 +209,8 @@ class Modes(Bench):
     def test_vector_kernels_match_the_host(self):
         rows = self.bench("-mode vec -scale 0.0001 -hipmat_view")
         self.assertEqual([row["check"] for row in rows.values()], ["ok"] * 15)
-        self.assertGreaterEqual(self.counter("device Vec calls"), 3 * 15)
+        if "HIPMAT_TEST_PETSC_VECTORS" not in os.environ:
+            self.assertGreaterEqual(self.counter("device Vec calls"), 3 * 15)
 
 
 class Files(Bench):

@@ -99,7 +99,7 @@ static PetscErrorCode EverySweepAndNodeSize(PetscBool quick)
     Twins t;
     Mat A;
     PetscCall(CreateGridMatrix(shapes[s], &A));
-    PetscCall(TwinsCreate(A, s % 2 ? MATAIJHIPSPARSE : MATSELLHIP, &t));
+    PetscCall(TwinsCreate(A, s % 2 && !PetscDefined(HAVE_HIP) ? MATAIJHIPSPARSE : MATSELLHIP, &t));
     PetscCall(CompareEverySweep(&t, shapes[s]));
     PetscCall(TwinsDestroy(&t));
   }

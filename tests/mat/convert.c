@@ -41,7 +41,7 @@ static PetscErrorCode RoundTrip(MatType from, MatType to)
 
 static PetscErrorCode ConversionsLoseNothing(void)
 {
-  const MatType others[] = {MATAIJ, MATBAIJ, MATDENSE, MATSELLHIP, "aijhipsparse"}, ours = setting.variant->type;
+  const MatType others[] = {MATAIJ, MATBAIJ, MATDENSE, MATSELLHIP, OUR_AIJ}, ours = setting.variant->type;
   for (int t = 0; t < LENGTH(others); t++) {
     CALL_AND_SAY(RoundTrip(ours, others[t]), "from %s to %s", ours, others[t]);
     CALL_AND_SAY(RoundTrip(others[t], ours), "from %s to %s", others[t], ours);

@@ -53,7 +53,9 @@ static PetscErrorCode RunOnce(const Case *test)
 
 static PetscErrorCode RunCase(const Case *test, int *runs)
 {
-  const int end = test->flags & SELL_ONLY ? 1 : test->flags & (TYPES_ONLY | CSR_ONLY) ? 2 : LENGTH(variants);
+  const int end = test->flags & SELL_ONLY || PetscDefined(HAVE_HIP) ? 1
+                  : test->flags & (TYPES_ONLY | CSR_ONLY)           ? 2
+                                                                    : LENGTH(variants);
   PetscBool chosen;
   PetscCall(Chosen("-case", test->name, &chosen));
   if (!chosen || (test->flags & ONE_RANK && setting.ranks > 1)) return PETSC_SUCCESS;

@@ -14,7 +14,7 @@ static PetscErrorCode Replace(Pair A, Pair B)
 
 static PetscErrorCode Convert(Pair A, uint64_t seed)
 {
-  const MatType by[] = {MATAIJ, MATSELLHIP, "aijhipsparse"};
+  const MatType by[] = {MATAIJ, MATSELLHIP, OUR_AIJ};
   Pair B;
   if (seed % 3 == 0 && seed / 6 % 2) PetscCall(MatSetType(A[DEVICE], MATAIJ));
   else PetscCall(MatConvert(A[DEVICE], by[seed % 3], MAT_INPLACE_MATRIX, &A[DEVICE]));

@@ -55,6 +55,8 @@ static PetscErrorCode FormatOptionsTakeEffect(void)
   PetscCall(TakesEffect("", "CSR, hipSPARSE algorithm csr_alg2"));
   PetscCall(TakesEffect("-p_mat_hipsparse_storage_format ell", "long rows: 0 in 0 segments (over 4194303 entries)"));
   PetscCall(TakesEffect("-p_mat_hipsparse_spmv_alg spmv_csr_alg1 -p_mat_hipsparse_spmm_alg csr_alg2", "csr_alg1"));
+  PetscCall(TakesEffect("-p_mat_hipsparse_max_imbalance 1.01", ": SELL"));
+  PetscCall(TakesEffect("-p_mat_hipsparse_max_imbalance 8", "CSR, hipSPARSE algorithm csr_alg2"));
   if (setting.ranks == 1) return TakesEffect("-p_mat_hipsparse_mult_storage_format hyb", "layout: SELL");
   PetscCall(TakesEffect("-p_mat_hipsparse_mult_diag_storage_format hyb", "off-diagonal block on rank 0: CSR"));
   PetscCall(TakesEffect("-p_mat_hipsparse_mult_diag_storage_format hyb", " diagonal block on rank 0: SELL"));

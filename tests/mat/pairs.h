@@ -8,6 +8,9 @@
 #define PETSC_SUCCESS 0
 #endif
 
+/* A PETSc with HIP keeps aijhipsparse for itself, and sellhip is then our only type. */
+#define OUR_AIJ (PetscDefined(HAVE_HIP) ? MATSELLHIP : "aijhipsparse")
+
 #define WORLD PETSC_COMM_WORLD
 #define LENGTH(array) ((int)(sizeof(array) / sizeof *(array)))
 #define CHECK(condition, ...) PetscCheck(condition, PETSC_COMM_SELF, PETSC_ERR_USER, __VA_ARGS__)

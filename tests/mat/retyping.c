@@ -27,7 +27,7 @@ static PetscErrorCode Reconvert(MatType from, MatType to, PetscBool grown)
 
 static PetscErrorCode AReusedTargetKeepsItsNullSpaces(void)
 {
-  const MatType ours = TypeOf(DEVICE), other = setting.sell ? "aijhipsparse" : MATSELLHIP;
+  const MatType ours = TypeOf(DEVICE), other = setting.sell ? OUR_AIJ : MATSELLHIP;
   const MatType sources[] = {MATAIJ, MATBAIJ, other};
   for (int grown = 0; grown < 2; grown++) {
     for (int s = 0; s < LENGTH(sources); s++)
@@ -52,7 +52,7 @@ static PetscErrorCode SettingAijKeepsAnAssembledMatrix(void)
   PetscCall(SameFlags(A));
 
   PetscCall(MatSetType(A[DEVICE], MATSELLHIP));
-  PetscCall(MatSetType(A[DEVICE], "aijhipsparse"));
+  PetscCall(MatSetType(A[DEVICE], OUR_AIJ));
   PetscCall(SameMatrix(A));
   PetscCall(SameFlags(A));
   PetscCall(MatSetType(A[DEVICE], MATSELLHIP));

@@ -12,7 +12,7 @@ from pathlib import Path
 
 SKIPPED = 77
 TIME_LIMIT = 240
-TYPES = ["sellhip", "aijhipsparse"]
+TYPES = ["sellhip", os.environ.get("HIPMAT_TEST_SECOND_TYPE", "aijhipsparse")]
 
 
 def parser(description, parts):

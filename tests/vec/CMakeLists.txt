@@ -1,3 +1,8 @@
+if(HIPMAT_TEST_PETSC_VECTORS)
+  hipmat_skip_test(vec "this PETSc's own device vectors take the place of hipmat's" LABELS quick hooks)
+  return()
+endif()
+
 add_executable(test-vec model.c device_operations.c host_operations.c scatter_operations.c ghost_operations.c
                array_operations.c)
 target_include_directories(test-vec PRIVATE ../support)

@@ -11,6 +11,7 @@ PetscErrorCode HmMatHooksRegister(void)
   PetscCall(HmMatrixFreeRegister());
 
   PetscCall(HmSubclassRegister());
+  PetscCall(HmSellConvertersRegister());
   PetscCall(HmShellVectorsRegister());
   PetscCall(HmOrderingRegister());
   PetscCall(HmGraphRegister());

@@ -8,6 +8,7 @@ PetscErrorCode HmMatrixFreeRegister(void);
 PetscErrorCode HmHeldArraysRegister(void);
 PetscErrorCode HmMixedSumsRegister(void);
 PetscErrorCode HmSubclassRegister(void);
+PetscErrorCode HmSellConvertersRegister(void);
 PetscErrorCode HmShellVectorsRegister(void);
 PetscErrorCode HmOrderingRegister(void);
 PetscErrorCode HmKroneckerRegister(void);

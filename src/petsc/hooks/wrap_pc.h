@@ -33,6 +33,7 @@ static inline PetscErrorCode HmCreateWrappedPC(PC pc, PetscErrorCode (*setup)(PC
 
 PetscErrorCode HmMultigridRegister(void);
 PetscErrorCode HmGamgRegister(void);
+PetscErrorCode HmGamgNativeRegister(void);
 PetscErrorCode HmGamgExportRegister(void);
 PetscErrorCode HmJacobiRegister(void);
 PetscErrorCode HmPointBlockRegister(void);

@@ -19,7 +19,7 @@ PetscErrorCode HmOperatorCheck(Mat A, const char role[])
   PetscFunctionBegin;
   PetscCall(HmMatLearnParents());
   PetscCheck(
-      HmMatIsAIJ(A), comm, PETSC_ERR_SUP,
+      HmMatIsAIJ(A) || HmMatIsNative(A), comm, PETSC_ERR_SUP,
       "hipgather cannot move the %s, which has type %s: it needs the rows of an AIJ matrix. Assemble one, or use "
       "another -ksp_type",
       role, ((PetscObject)A)->type_name ? ((PetscObject)A)->type_name : "none");

@@ -43,6 +43,14 @@ PetscBool HmMatIsPlain(Mat A)
   return PETSC_FALSE;
 }
 
+PetscBool HmMatIsNative(Mat A)
+{
+  const char *name = ((PetscObject)A)->type_name;
+  const size_t prefix = strlen("seq");
+  if (PetscDefined(HAVE_DEVICE) && !HM_NATIVE) return PETSC_FALSE; /* its GPU is another than our back end's */
+  return name && strlen(name) > prefix && !strcmp(name + prefix, HM_NATIVE_MAT_TYPE) ? PETSC_TRUE : PETSC_FALSE;
+}
+
 PetscBool HmMatTypeIsOurs(MatType type)
 {
   return strstr(type, MATSELLHIP) || (families > 1 && strstr(type, MATAIJHIPSPARSE)) ? PETSC_TRUE : PETSC_FALSE;

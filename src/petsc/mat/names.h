@@ -22,6 +22,8 @@ enum { HM_DIAGONAL, HM_OFF_DIAGONAL };
 PetscBool HmMatIsOurs(Mat A);
 /* Host AIJ, or one of the subclasses that -mat_seqaij_type makes of it. */
 PetscBool HmMatIsPlain(Mat A);
+/* PETSc's own AIJ for our GPU. Its pattern is in AIJ's arrays, and MatSeqAIJGetArrayRead() fetches its values. */
+PetscBool HmMatIsNative(Mat A);
 PetscBool HmMatIsPosing(Mat A);
 HmFamily HmMatFamily(Mat A);
 

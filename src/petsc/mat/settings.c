@@ -1,5 +1,6 @@
 #include "petsc/mat/settings.h"
 
+#include "petsc/mat/balance.h"
 #include "petsc/mat/state.h"
 
 #define SETTINGS "HipmatSettings"
@@ -8,6 +9,7 @@ typedef struct {
   HmFormat format[2]; /* a sequential matrix has only the first */
   hm_sell_request request;
   hm_vendor_algorithm spmv, spmm;
+  PetscReal imbalance; /* of the rows, beyond which CSR gives way to HYB; 0 for never */
   PetscBool host_solve, keep_on_device;
 } Settings;
 
@@ -19,7 +21,8 @@ static PetscErrorCode GetSettings(Mat A, Settings **settings)
 
   const HmFormat format = HmMatFamily(A) == HM_SELL_FAMILY ? HM_HYB : HM_CSR;
   PetscCall(PetscNew(settings));
-  **settings = (Settings){.format = {format, format}, .spmv = HM_VENDOR_ALG2, .spmm = HM_VENDOR_ALG1};
+  **settings = (Settings){
+      .format = {format, format}, .spmv = HM_VENDOR_ALG2, .spmm = HM_VENDOR_ALG1, .imbalance = HM_DEFAULT_IMBALANCE};
   PetscCall(HmAttach((PetscObject)A, SETTINGS, *settings, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -66,6 +69,8 @@ PetscErrorCode HmSettingsGetFormat(Mat A, int block, hm_format *format)
   PetscFunctionBegin;
   PetscCall(GetSettings(A, &s));
   *format = (hm_format){s->format[block] != HM_CSR, s->request, s->spmv, s->spmm};
+  if (!format->sell && s->imbalance > 0 && HmMatIsOurs(A) && !HmMatIsParallel(A) && A->data)
+    format->sell = HmRowsAreUneven(A, s->imbalance);
   if (s->format[block] == HM_ELL) format->request.long_row = HM_MAX_WIDTH;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -109,6 +114,7 @@ PetscErrorCode HmMatSetFormat(Mat A, int block, HmFormat format)
 
   PetscCall(GetSettings(A, &s));
   s->format[block] = format;
+  s->imbalance = 0;
   PetscCall(Apply(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -228,12 +234,19 @@ static PetscErrorCode ReadVendorOptions(HmOptionItems PetscOptionsObject, Settin
     int format = -1;
     PetscCall(ReadChoice(PetscOptionsObject, scopes[i].option, scopes[i].help, "MAT_HIPSPARSE_", formats, &format));
     for (int b = scopes[i].first; format >= 0 && b <= scopes[i].last; b++) s->format[b] = (HmFormat)format;
+    if (format >= 0) s->imbalance = 0;
   }
 
   PetscCall(ReadChoice(PetscOptionsObject, "-mat_hipsparse_spmv_alg", "hipSPARSE's algorithm for a vector",
                        "HIPSPARSE_", spmv, &spmv_value));
   PetscCall(ReadChoice(PetscOptionsObject, "-mat_hipsparse_spmm_alg", "hipSPARSE's algorithm for a dense matrix",
                        "HIPSPARSE_SPMM_", spmm, &spmm_value));
+  if (spmv_value != HM_VENDOR_ALG2) s->imbalance = 0;
+  PetscCall(PetscOptionsReal("-mat_hipsparse_max_imbalance", "Longest row over the mean, beyond which csr becomes hyb",
+                             NULL, s->imbalance, &s->imbalance, NULL));
+  PetscCheck(s->imbalance == 0 || s->imbalance >= 1, PetscOptionsObject->comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "-%smat_hipsparse_max_imbalance %g is not legal: use 1 or more, or 0 for no limit",
+             PetscOptionsObject->prefix ? PetscOptionsObject->prefix : "", (double)s->imbalance);
   s->spmv = (hm_vendor_algorithm)spmv_value;
   s->spmm = (hm_vendor_algorithm)spmm_value;
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -47,6 +47,7 @@ static PetscErrorCode Compose(Mat A, PetscBool ours)
       {"MatRetrieveValues_C", true, (Function)HmMatRetrieveValues, (Function)parent->retrieve_values},
       {"MatProductSetFromOptions_anytype_C", true, (Function)HmMatProductSetFromOptions, NULL},
       {"MatMPIAIJGetLocalMatMerge_C", parallel, (Function)HmMatGetLocalMatMerge, NULL},
+      {"MatHIPSPARSESetUseCPUSolve_C", HM_NATIVE_HIP, (Function)HmMatSetHostSolve, NULL},
       {"MatSeqSELLSetPreallocation_C", sell && !parallel, (Function)PreallocateSeqSELL, NULL},
       {"MatMPISELLSetPreallocation_C", sell && parallel, (Function)PreallocateMPISELL, NULL},
   };
@@ -86,6 +87,17 @@ static PetscErrorCode SetFromOptions(Mat A, HmOptionItems items)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The factor's header replaces the matrix's, and with it come a host type's vectors and its binding. */
+static PetscErrorCode FactorInPlace(Mat A, IS rows, IS columns, const MatFactorInfo *info)
+{
+  const PetscBool bound = HmIsBoundToCPU(A);
+  PetscFunctionBegin;
+  PetscCall(HmMatParent(A)->ops.lufactor(A, rows, columns, info));
+  HmSetBoundToCPU(A, bound);
+  if (!bound) PetscCall(HmMatUseDeviceVectors(A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static void SetOps(struct _MatOps *ops, PetscBool parallel)
 {
   ops->destroy = parallel ? DestroyParallel : DestroySequential;
@@ -94,6 +106,7 @@ static void SetOps(struct _MatOps *ops, PetscBool parallel)
   ops->getdiagonal = HmMatGetDiagonal;
   ops->setfromoptions = SetFromOptions;
   ops->productsetfromoptions = HmMatProductSetFromOptions;
+  if (!parallel) ops->lufactor = FactorInPlace;
 
   HmMatSetConvertOps(ops);
   HmMatSetDerivedOps(ops, parallel);

@@ -96,13 +96,15 @@ HM_UNLESS_SELL_GETTERS(
   SELL_METHOD(MatSeqSELLSetSliceHeight, PetscInt))
 // clang-format on
 
-#if !HM_NATIVE_HIP
+#if !HM_PETSC_HAS_SELLHIP
 PetscErrorCode MatCreateSELLHIP(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt M, PetscInt N, PetscInt d_maxrowlen,
                                 const PetscInt d_rowlen[], PetscInt o_maxrowlen, const PetscInt o_rowlen[], Mat *A)
 {
   return CreateMat(comm, MATSELLHIP, m, n, M, N, d_maxrowlen, d_rowlen, o_maxrowlen, o_rowlen, A);
 }
+#endif
 
+#if !HM_NATIVE_HIP
 PetscErrorCode MatCreateSeqAIJHIPSPARSE(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt nz, const PetscInt nnz[],
                                         Mat *A)
 {

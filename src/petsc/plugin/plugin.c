@@ -54,6 +54,7 @@ static PetscErrorCode Register(void)
   PetscCall(HmMatHooksRegister());
   PetscCall(HmMultigridRegister());
   PetscCall(HmGamgRegister());
+  PetscCall(HmGamgNativeRegister());
   PetscCall(HmGamgExportRegister());
   PetscCall(HmJacobiRegister());
   PetscCall(HmPointBlockRegister());
