@@ -1,5 +1,7 @@
 #include "scenarios.h"
 
+#include <petscksp.h>
+
 enum { ROWS = 12, PER_ROW = 5 };
 
 /* A symmetric, dominant band that wraps around, so that every rank has a halo. */
@@ -199,6 +201,45 @@ static PetscErrorCode SolveTransposed(Objects *o) { return MatSolveTranspose(o->
 
 static PetscErrorCode GetDiagonal(Objects *o) { return MatGetDiagonal(o->A, o->y); }
 
+static PetscErrorCode Iterate(Objects *o, KSP ksp, Vec b, Vec x)
+{
+  PetscFunctionBeginUser;
+  PetscCall(KSPSetOperators(ksp, o->A, o->A));
+  PetscCall(KSPSetTolerances(ksp, 0, 0, PETSC_DEFAULT, 3));
+  PetscCall(KSPSetInitialGuessNonzero(ksp, PETSC_TRUE));
+  PetscCall(FillOnHost(b, 1));
+  PetscCall(FillOnHost(x, 2));
+  PetscCall(KSPSolve(ksp, b, x));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A failed KSPSolve() leaves its right side locked, so each attempt has its own objects. */
+static PetscErrorCode SolveWith(Objects *o, KSPType method, PCType preconditioner, KSPNormType norm)
+{
+  KSP ksp;
+  Vec b, x;
+  PC pc;
+  PetscFunctionBeginUser;
+  PetscCall(MatCreateVecs(o->A, &x, &b));
+  PetscCall(KSPCreate(PetscObjectComm((PetscObject)o->A), &ksp));
+  PetscCall(KSPSetType(ksp, method));
+  PetscCall(KSPSetNormType(ksp, norm));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCSetType(pc, preconditioner));
+  const PetscErrorCode error = Iterate(o, ksp, b, x);
+
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(VecDestroy(&b));
+  PetscCall(VecDestroy(&o->y));
+  o->y = x;
+  PetscFunctionReturn(error);
+}
+static PetscErrorCode SolveByCG(Objects *o)
+{
+  return SolveWith(o, o->ours ? KSPHIPCG : KSPCG, PCNONE, KSP_NORM_UNPRECONDITIONED);
+}
+static PetscErrorCode Smooth(Objects *o) { return SolveWith(o, KSPRICHARDSON, PCJACOBI, KSP_NORM_NONE); }
+
 const Scenario Scenarios[] = {
     {"vector", "device Vec calls", .calls = {WAXPY, Dot, ReadOnHost}},
     {"norm", "device Vec calls", .calls = {Norm}},
@@ -222,4 +263,8 @@ const Scenario Scenarios[] = {
      .sequential = PETSC_TRUE, .prepare = PrepareICC, .calls = {Analyse, Eliminate, Solve}},
     {"lu", "device MatSolve calls", .survives_full_device = PETSC_TRUE, .uses_matrix = PETSC_TRUE,
      .sequential = PETSC_TRUE, .prepare = PrepareLU, .calls = {Analyse, Eliminate, Solve}},
+    {"hipcg", "device MatMult calls", .fails_together = PETSC_TRUE, .uses_matrix = PETSC_TRUE, .prepare = Multiply,
+     .calls = {SolveByCG}},
+    {"smoother", "device MatMult calls", .uses_matrix = PETSC_TRUE, .sequential = PETSC_TRUE, .prepare = Multiply,
+     .calls = {Smooth}},
     {0}};

@@ -28,7 +28,7 @@ typedef struct {
 /* A rank that returned at once would leave the others waiting in the next sum. */
 static PetscErrorCode Keep(Solver *s, PetscErrorCode error)
 {
-  s->error = error;
+  if (!s->error) s->error = error;
   return s->alone ? error : PETSC_SUCCESS;
 }
 
@@ -132,7 +132,7 @@ static PetscErrorCode TurnAndMultiply(Solver *s)
   PetscFunctionBegin;
   PetscCall(Keep(s, Advance(s, true)));
   if (!s->fused_multiply) {
-    PetscCall(KSP_MatMult(s->ksp, s->A, s->p, s->w));
+    PetscCall(Keep(s, KSP_MatMult(s->ksp, s->A, s->p, s->w)));
     PetscFunctionReturn(Keep(s, MeasureCurvature(s)));
   }
 
@@ -165,7 +165,7 @@ static PetscErrorCode JoinMeasured(Solver *s, bool from_r, bool from_z)
 static PetscErrorCode Precondition(Solver *s)
 {
   PetscFunctionBegin;
-  PetscCall(KSP_PCApply(s->ksp, s->r, s->z));
+  PetscCall(Keep(s, KSP_PCApply(s->ksp, s->r, s->z)));
   PetscCall(Keep(s, Measure(s, false, true)));
   PetscCall(JoinMeasured(s, false, true));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -312,14 +312,14 @@ static PetscErrorCode FormResidual(Solver *s)
   PetscScalar energy;
   PetscFunctionBegin;
   if (objective) *objective = 0;
-  if (ksp->guess_zero) PetscFunctionReturn(VecCopy(ksp->vec_rhs, s->r));
+  if (ksp->guess_zero) PetscFunctionReturn(Keep(s, VecCopy(ksp->vec_rhs, s->r)));
 
-  PetscCall(KSP_MatMult(ksp, s->A, ksp->vec_sol, s->r));
+  PetscCall(Keep(s, KSP_MatMult(ksp, s->A, ksp->vec_sol, s->r)));
   if (objective) {
     PetscCall((IsHermitian(ksp) ? VecDot : VecTDot)(s->r, ksp->vec_sol, &energy));
     *objective = -PetscRealPart(energy) / 2;
   }
-  PetscCall(VecAYPX(s->r, -1, ksp->vec_rhs));
+  PetscCall(Keep(s, VecAYPX(s->r, -1, ksp->vec_rhs)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
