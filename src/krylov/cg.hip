@@ -137,7 +137,7 @@ __global__ void __launch_bounds__(default_block) advance(int64_t n, Advance a, h
   {
     const int64_t at = i + e * default_block;
     if (at >= n) continue;
-    if (!(alpha == zero())) a.x[at] = x[e] + alpha * p[e];
+    if (a.x && !(alpha == zero())) a.x[at] = x[e] + alpha * p[e];
     if (a.turns) a.p[at] = (v.scale ? scale[e] * z[e] : z[e]) + beta * p[e];
   }
 }
