@@ -150,6 +150,10 @@ const Case self_test_cases[] = {
     {"GMRES", Solve, MULTS, POISSON, .options = "-ksp_type gmres -pc_type ilu"},
     {"GAMG", Solve, "device AMG levels", POISSON, .options = GAMG, .device_options = FEW_ITERATIONS},
     {"GAMG, elasticity", Solve, "device AMG levels", ELASTICITY, .options = GAMG, .device_options = FEW_ITERATIONS},
+    {"hipcg, Jacobi", Solve, MULTS, POISSON, .options = "-ksp_type cg -pc_type jacobi",
+     .device_options = "-ksp_type hipcg"},
+    {"hipcg, GAMG", Solve, "device AMG levels", POISSON, .options = GAMG,
+     .device_options = "-ksp_type hipcg " FEW_ITERATIONS},
     {"hipgather", Solve, MULTS, POISSON, .options = "-ksp_type cg -pc_type jacobi",
      .device_options = "-ksp_type hipgather -ksp_hipgather_type cg"},
 /* A PETSc with a GPU scatters its own vectors. */
