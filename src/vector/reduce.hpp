@@ -48,7 +48,8 @@ HM_DEVICE hm_scalar join_block(const hm_scalar *mine, int count)
 }
 
 /* Waits for a block's parts, and leaves their places ready for the next reduction. No other block waits for anything,
-   so they all get to run. */
+   so they all get to run. A part is its own flag, so the order of pending.hpp is all that it needs; the next
+   reduction sees the new markers because a launch ends with a release. */
 template <class Task>
 HM_DEVICE void take_parts(hm_scalar *parts, int count, hm_scalar *sum)
 {
@@ -67,7 +68,8 @@ HM_DEVICE void take_parts(hm_scalar *parts, int count, hm_scalar *sum)
   }
 }
 
-/* The host is watching this address. */
+/* The host is watching this address, in coherent memory. The value is its own flag, and a volatile store passes the
+   caches at the scope of the system. */
 HM_DEVICE void post(hm_scalar *address, hm_scalar value)
 {
   volatile hm_real *to = reinterpret_cast<hm_real *>(address);
