@@ -177,7 +177,9 @@ class Modes(Bench):
     def test_solves_converge_as_with_aij(self):
         rows = self.bench("-mode solve -scale 0.0001 -types sellhip,aij -hipmat_view")
         self.assertEqual(len(rows), 14)
-        self.assertLess(rows["gamg", "sellhip hipcg"]["second_solve_launches"], rows["gamg", "sellhip"]["second_solve_launches"])
+        self.assertLess(
+            rows["gamg", "sellhip hipcg"]["second_solve_launches"], rows["gamg", "sellhip"]["second_solve_launches"]
+        )
         self.assertGreater(self.counter("device MatMult calls"), 100)
         for (solve, _), row in rows.items():
             self.assertEqual(row["check"], "ok")

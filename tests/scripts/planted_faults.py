@@ -30,7 +30,9 @@ class PlantedFaults(unittest.TestCase):
             source.write_text(SOURCE.read_text().replace("release_fence", "__threadfence_system"))
             flags = ("-O3", "-std=c++17", "--offload-arch=gfx90a", f"-I{ROOT}/src", f"-I{ROOT}/src/device/amd")
             compiled = Path(build) / "src/planted.hip.o"
-            subprocess.run(["hipcc", *flags, "-DHM_COMPLEX=0", "-DHM_SINGLE=0", "-c", source, "-o", compiled], check=True)
+            subprocess.run(
+                ["hipcc", *flags, "-DHM_COMPLEX=0", "-DHM_SINGLE=0", "-c", source, "-o", compiled], check=True
+            )
             self.check("--build", build)
 
 
