@@ -70,6 +70,37 @@ struct Sums : Add {
   bool of_z, hermitian;
 };
 
+/* A thread's entries from i on. Those of a whole tile need no guards, which would make each store wait for the last. */
+template <bool Whole>
+HM_DEVICE void step_entries(int64_t i, int64_t n, hm_scalar alpha, const Step &step, const hm_cg_residual &v,
+                            const Sums &sums, hm_scalar *sum)
+{
+  const hm_scalar *other = v.z ? v.z : v.scale;
+  hm_scalar r[entries], w[entries], z[entries];
+  HM_UNROLL for (int64_t e = 0; e < entries; e++)
+  {
+    const int64_t at = i + e * default_block;
+    const bool inside = Whole || at < n;
+    r[e] = inside ? v.r[at] : zero();
+    w[e] = inside && step.w ? step.w[at] : zero();
+    z[e] = inside && other ? other[at] : zero();
+  }
+
+  if (!(alpha == zero())) {
+    HM_UNROLL for (int64_t e = 0; e < entries; e++)
+    {
+      if (Whole || i + e * default_block < n) v.r[i + e * default_block] = r[e] = r[e] - alpha * w[e];
+    }
+  }
+
+  HM_UNROLL for (int e = 0; e < entries; e++)
+  {
+    if (!v.z) z[e] = v.scale ? z[e] * r[e] : r[e];
+    sum[0] = sum[0] + z[e] * (sums.hermitian ? conjugate(r[e]) : r[e]);
+    sum[1] = sum[1] + from_real(magnitude_squared(sums.of_z ? z[e] : r[e]));
+  }
+}
+
 /* It runs from the last entry to the first: the multiply has left the end of w in the cache, and the advance will
    find the start of r there. */
 __global__ void __launch_bounds__(default_block)
@@ -77,28 +108,11 @@ __global__ void __launch_bounds__(default_block)
 {
   constexpr int64_t tile = (int64_t)default_block * entries;
   const hm_scalar alpha = step.w ? step.length(sums.hermitian) : zero();
-  const bool moves = !(alpha == zero());
-  const hm_scalar *other = v.z ? v.z : v.scale;
   hm_scalar sum[Sums::capacity] = {zero(), zero()};
 
   for (int64_t first = ((n - 1) / tile - blockIdx.x) * tile; first >= 0; first -= gridDim.x * tile) {
-    const int64_t i = first + threadIdx.x;
-    hm_scalar r[entries], w[entries], z[entries];
-    HM_UNROLL for (int64_t e = 0; e < entries; e++)
-    {
-      const int64_t at = i + e * default_block;
-      r[e] = at < n ? v.r[at] : zero();
-      w[e] = at < n && step.w ? step.w[at] : zero();
-      z[e] = at < n && other ? other[at] : zero();
-    }
-    HM_UNROLL for (int64_t e = 0; e < entries; e++)
-    {
-      if (i + e * default_block >= n) continue;
-      if (moves) v.r[i + e * default_block] = r[e] = r[e] - alpha * w[e];
-      if (!v.z) z[e] = v.scale ? z[e] * r[e] : r[e];
-      sum[0] = sum[0] + z[e] * (sums.hermitian ? conjugate(r[e]) : r[e]);
-      sum[1] = sum[1] + from_real(magnitude_squared(sums.of_z ? z[e] : r[e]));
-    }
+    if (first + tile <= n) step_entries<true>(first + threadIdx.x, n, alpha, step, v, sums, sum);
+    else step_entries<false>(first + threadIdx.x, n, alpha, step, v, sums, sum);
   }
 
   hm_scalar total;
@@ -117,29 +131,36 @@ struct Advance {
   bool turns, first; /* p is written; and it is not read */
 };
 
+/* That many entries from i on, a block apart. */
 template <int Entries>
-__global__ void __launch_bounds__(default_block) advance(int64_t n, Advance a, hm_cg_residual v)
+HM_DEVICE void advance_entries(int64_t i, const Advance &a, const hm_cg_residual &v)
 {
-  const int64_t i = (int64_t)blockIdx.x * Entries * default_block + threadIdx.x;
   hm_scalar p[Entries], x[Entries], z[Entries], scale[Entries];
   HM_UNROLL for (int64_t e = 0; e < Entries; e++)
   {
     const int64_t at = i + e * default_block;
-    p[e] = at < n && !a.first ? a.p[at] : zero();
-    x[e] = at < n && a.x ? a.x[at] : zero();
-    z[e] = at < n && a.turns ? v.z[at] : zero();
-    scale[e] = at < n && v.scale ? v.scale[at] : zero();
+    p[e] = a.first ? zero() : a.p[at];
+    x[e] = a.x ? a.x[at] : zero();
+    z[e] = a.turns ? v.z[at] : zero();
+    scale[e] = v.scale ? v.scale[at] : zero();
   }
 
   const hm_scalar alpha = a.x ? *a.alpha : zero();
   const hm_scalar beta = a.turns && !a.first ? a.rz.get() / a.last_rz.get() : zero();
-  HM_UNROLL for (int64_t e = 0; e < Entries; e++)
-  {
-    const int64_t at = i + e * default_block;
-    if (at >= n) continue;
-    if (a.x && !(alpha == zero())) a.x[at] = x[e] + alpha * p[e];
-    if (a.turns) a.p[at] = (v.scale ? scale[e] * z[e] : z[e]) + beta * p[e];
+  if (a.x && !(alpha == zero())) {
+    HM_UNROLL for (int64_t e = 0; e < Entries; e++) a.x[i + e * default_block] = x[e] + alpha * p[e];
   }
+  if (!a.turns) return;
+  HM_UNROLL for (int64_t e = 0; e < Entries; e++) a.p[i + e * default_block] =
+      (v.scale ? scale[e] * z[e] : z[e]) + beta * p[e];
+}
+
+template <int Entries>
+__global__ void __launch_bounds__(default_block) advance(int64_t n, Advance a, hm_cg_residual v)
+{
+  const int64_t first = (int64_t)blockIdx.x * Entries * default_block + threadIdx.x;
+  if (first + (int64_t)(Entries - 1) * default_block < n) return advance_entries<Entries>(first, a, v);
+  for (int64_t i = first; i < n; i += default_block) advance_entries<1>(i, a, v);
 }
 
 int place_of(int64_t k, hm_cg_sum sum) { return (int)(k % kept) * HM_CG_SUMS + sum; }
