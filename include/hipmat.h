@@ -20,6 +20,7 @@
 
 #define KSPHIPCG "hipcg"
 #define KSPHIPGATHER "hipgather"
+#define BVHIP "hip" /* a basis of SLEPc */
 
 /* Registers the types. Loading the library does it too, and so does any function below that creates an object. */
 HIPMAT_EXTERN PetscErrorCode HipmatInitializePackage(void);
@@ -117,6 +118,17 @@ HIPMAT_EXTERN PetscErrorCode MatSeqAIJHIPSPARSEGetArrayRead(Mat A, const PetscSc
 HIPMAT_EXTERN PetscErrorCode MatSeqAIJHIPSPARSERestoreArrayRead(Mat A, const PetscScalar **a);
 HIPMAT_EXTERN PetscErrorCode MatSeqAIJHIPSPARSEGetArrayWrite(Mat A, PetscScalar **a);
 HIPMAT_EXTERN PetscErrorCode MatSeqAIJHIPSPARSERestoreArrayWrite(Mat A, PetscScalar **a);
+
+/* densehip. An array that is given stays the caller's. The device's has the leading dimension of the host's. */
+HIPMAT_EXTERN PetscErrorCode MatCreateDenseHIP(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt M, PetscInt N,
+                                               PetscScalar a[], Mat *A);
+HIPMAT_EXTERN PetscErrorCode MatCreateSeqDenseHIP(MPI_Comm comm, PetscInt m, PetscInt n, PetscScalar a[], Mat *A);
+HIPMAT_EXTERN PetscErrorCode MatDenseHIPGetArray(Mat A, PetscScalar **a);
+HIPMAT_EXTERN PetscErrorCode MatDenseHIPRestoreArray(Mat A, PetscScalar **a);
+HIPMAT_EXTERN PetscErrorCode MatDenseHIPGetArrayRead(Mat A, const PetscScalar **a);
+HIPMAT_EXTERN PetscErrorCode MatDenseHIPRestoreArrayRead(Mat A, const PetscScalar **a);
+HIPMAT_EXTERN PetscErrorCode MatDenseHIPGetArrayWrite(Mat A, PetscScalar **a);
+HIPMAT_EXTERN PetscErrorCode MatDenseHIPRestoreArrayWrite(Mat A, PetscScalar **a);
 
 /* Without HIP, PETSc's header defines these names as stubs that fail, so they are redirected. */
 #define VecHIPGetArray HipmatVecGetArray

@@ -61,6 +61,8 @@ typedef PetscOptionItems HmOptionItems;
 #define HM_HAS_STANDARD_BASIS PETSC_VERSION_GE(3, 26, 0)
 
 #define HM_SLEPC_KNOWS_HIP PETSC_VERSION_GE(3, 22, 0) /* the two are released together */
+#define HM_SLEPC_HAS_STRIDE PETSC_VERSION_GE(3, 20, 0)
+#define HM_SLEPC_HAS_TEMPLATE PETSC_VERSION_LT(3, 21, 0) /* a basis keeps a vector, and not its layout and type */
 #define HM_JACOBI_LOCKS_ITS_DIAGONALS (PETSC_VERSION_GE(3, 21, 0) && PETSC_VERSION_LT(3, 27, 0))
 
 #if PETSC_VERSION_LT(3, 21, 0)

@@ -6,6 +6,7 @@ PetscErrorCode HmMatHooksRegister(void)
   PetscCall(HmHeldArraysRegister());
   PetscCall(HmMixedSumsRegister());
   PetscCall(HmKroneckerRegister());
+  PetscCall(HmDenseOperandsRegister());
   /* Its constructors may skip PETSc's, so it comes after the others that wrap them. */
   PetscCall(HmRetypingRegister());
   PetscCall(HmMatrixFreeRegister());

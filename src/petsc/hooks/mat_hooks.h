@@ -7,6 +7,7 @@ PetscErrorCode HmRetypingRegister(void);
 PetscErrorCode HmMatrixFreeRegister(void);
 PetscErrorCode HmHeldArraysRegister(void);
 PetscErrorCode HmMixedSumsRegister(void);
+PetscErrorCode HmDenseOperandsRegister(void);
 PetscErrorCode HmSubclassRegister(void);
 PetscErrorCode HmSellConvertersRegister(void);
 PetscErrorCode HmShellVectorsRegister(void);

@@ -3,6 +3,7 @@
 
    Each tests a type's exact name, and has no op, registry or composed function. Without this hook MatAIJGetLocalMat()
    returns the parallel matrix itself, and the others refuse our types. */
+#include "petsc/mat/dense/arrays.h"
 #include "petsc/mat/parent.h"
 
 #include <dlfcn.h>
@@ -46,8 +47,11 @@ EXPORTED PetscErrorCode MatCreateDenseFromVecType(MPI_Comm comm, VecType type, P
                                                   PetscInt N, PetscInt lda, PetscScalar *data, Mat *A)
 {
   FIND_ORIGINAL(MatCreateDenseFromVecType);
-  if (type && strstr(type, VECHIP)) type = VECSTANDARD;
-  return original(comm, type, m, n, M, N, lda, data, A);
+  if (!type || !strstr(type, VECHIP)) return original(comm, type, m, n, M, N, lda, data, A);
+
+  PetscFunctionBegin;
+  PetscCall(HmDenseCreate(comm, m, n, M, N, lda, data, A));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 #endif
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

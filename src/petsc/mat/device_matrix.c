@@ -67,18 +67,11 @@ PetscErrorCode HmMatrixMultiply(hm_matrix *matrix, PetscBool transposed, const h
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HmMatrixMultiplyColumns(hm_matrix *matrix, PetscBool transposed, PetscInt count, const PetscScalar *x,
-                                       PetscScalar *y)
+PetscErrorCode HmMatrixMultiplyColumns(hm_matrix *matrix, PetscBool transposed, const hm_block_multiply *m)
 {
   PetscFunctionBegin;
   PetscCall(HmMatrixBuildForm(matrix, transposed));
-  const hm_size size = hm_structure_size(hm_matrix_structure(matrix));
-  const hm_block_multiply block = {.count = (int32_t)count,
-                                   .x = x,
-                                   .y = y,
-                                   .x_stride = transposed ? size.rows : size.columns,
-                                   .y_stride = transposed ? size.columns : size.rows};
-  CallReading(matrix, hm_matrix_multiply_columns(matrix, transposed, &block));
-  PetscCall(HmLogDeviceFlops(2 * Entries(matrix) * count));
+  CallReading(matrix, hm_matrix_multiply_columns(matrix, transposed, m));
+  PetscCall(HmLogDeviceFlops(2 * Entries(matrix) * m->count));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

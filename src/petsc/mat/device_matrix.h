@@ -11,5 +11,4 @@ PetscErrorCode HmMatrixGetDiagonal(hm_matrix *matrix, PetscScalar *diagonal);
 
 /* These two log their flops. */
 PetscErrorCode HmMatrixMultiply(hm_matrix *matrix, PetscBool transposed, const hm_multiply *m);
-PetscErrorCode HmMatrixMultiplyColumns(hm_matrix *matrix, PetscBool transposed, PetscInt count, const PetscScalar *x,
-                                       PetscScalar *y);
+PetscErrorCode HmMatrixMultiplyColumns(hm_matrix *matrix, PetscBool transposed, const hm_block_multiply *m);

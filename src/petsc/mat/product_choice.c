@@ -1,5 +1,6 @@
 #include "petsc/mat/product_choice.h"
 
+#include "petsc/mat/dense/state.h"
 #include "petsc/mat/names.h"
 #include "petsc/mat/product_dense.h"
 #include "petsc/mat/product_host.h"
@@ -45,6 +46,7 @@ static PetscErrorCode HostSymbolic(Mat C)
   PetscFunctionBegin;
   PetscCall(IsSparseTimesDense(C->product, &dense));
   PetscCall(HostWasAskedFor(C, &on_host));
+  if (dense && !on_host && HmDenseIsOurs(C->product->B)) PetscFunctionReturn(HmDenseProductSymbolic(C));
 
   PetscCall(PetscObjectQueryFunction((PetscObject)C, HOST_SYMBOLIC, &symbolic));
   C->ops->productsymbolic = symbolic;

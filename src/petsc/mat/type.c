@@ -5,6 +5,7 @@
 #include "petsc/mat/convert.h"
 #include "petsc/mat/coo.h"
 #include "petsc/mat/coo_interface.h"
+#include "petsc/mat/dense/type.h"
 #include "petsc/mat/derived.h"
 #include "petsc/mat/diagonal.h"
 #include "petsc/mat/factor.h"
@@ -178,11 +179,20 @@ static PetscErrorCode RegisterAIJ(void)
   PetscCall(MatRegister(HM_MPI_AIJ_FOR_SLEPC, CreateMPIAIJ));
   PetscCall(SetRootName(MATAIJHIPSPARSE "_hipmat", HM_SEQ_AIJ_FOR_SLEPC, HM_MPI_AIJ_FOR_SLEPC));
   PetscCall(HmFactorRegister(HM_SEQ_AIJ_FOR_SLEPC));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
-  /* Programs ask for these once they see aijhipsparse. They get host matrices, which our products accept. */
-  PetscCall(SetRootName(MATDENSEHIP, MATSEQDENSE, MATMPIDENSE));
-  PetscCall(SetRootName(MATSEQDENSEHIP, MATSEQDENSE, MATSEQDENSE));
-  PetscCall(SetRootName(MATMPIDENSEHIP, MATMPIDENSE, MATMPIDENSE));
+/* A PETSc with HIP has its own. With CUDA's vectors, which cannot stand for our columns, the names mean host dense. */
+static PetscErrorCode RegisterDense(void)
+{
+  PetscFunctionBegin;
+  if (HM_NATIVE_HIP) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!HM_NATIVE) PetscCall(HmDenseRegister());
+
+  MatType sequential = HM_NATIVE ? MATSEQDENSE : MATSEQDENSEHIP, parallel = HM_NATIVE ? MATMPIDENSE : MATMPIDENSEHIP;
+  PetscCall(SetRootName(MATDENSEHIP, sequential, parallel));
+  PetscCall(SetRootName(MATSEQDENSEHIP, sequential, sequential));
+  PetscCall(SetRootName(MATMPIDENSEHIP, parallel, parallel));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -195,5 +205,6 @@ PetscErrorCode HmMatRegister(void)
 
   PetscCall(RegisterSELL());
   if (HmMatTypeIsOurs(MATAIJHIPSPARSE)) PetscCall(RegisterAIJ());
+  PetscCall(RegisterDense());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

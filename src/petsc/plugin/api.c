@@ -1,4 +1,5 @@
 /* The functions of hipmat.h. */
+#include "petsc/mat/dense/arrays.h"
 #include "petsc/mat/device_array.h"
 #include "petsc/mat/settings.h"
 #include "petsc/plugin/report.h"
@@ -115,6 +116,40 @@ PetscErrorCode MatCreateAIJHIPSPARSE(MPI_Comm comm, PetscInt m, PetscInt n, Pets
                                      const PetscInt d_nnz[], PetscInt o_nz, const PetscInt o_nnz[], Mat *A)
 {
   return CreateMat(comm, MATAIJHIPSPARSE, m, n, M, N, d_nz, d_nnz, o_nz, o_nnz, A);
+}
+
+PetscErrorCode MatCreateDenseHIP(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt M, PetscInt N, PetscScalar a[], Mat *A)
+{
+  PetscFunctionBegin;
+  PetscCall(HipmatInitializePackage());
+  PetscCall(HmDenseCreate(comm, m, n, M, N, PETSC_DECIDE, a, A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatCreateSeqDenseHIP(MPI_Comm comm, PetscInt m, PetscInt n, PetscScalar a[], Mat *A)
+{
+  return MatCreateDenseHIP(comm, m, n, m, n, a, A);
+}
+
+PetscErrorCode MatDenseHIPGetArray(Mat A, PetscScalar **a) { return HmDenseGetDeviceArray(A, HM_READ_WRITE, a); }
+PetscErrorCode MatDenseHIPRestoreArray(Mat A, PetscScalar **a)
+{
+  return HmDenseRestoreDeviceArray(A, HM_READ_WRITE, a);
+}
+PetscErrorCode MatDenseHIPGetArrayWrite(Mat A, PetscScalar **a) { return HmDenseGetDeviceArray(A, HM_WRITE, a); }
+PetscErrorCode MatDenseHIPRestoreArrayWrite(Mat A, PetscScalar **a)
+{
+  return HmDenseRestoreDeviceArray(A, HM_WRITE, a);
+}
+
+PetscErrorCode MatDenseHIPGetArrayRead(Mat A, const PetscScalar **a)
+{
+  return HmDenseGetDeviceArray(A, HM_READ, (PetscScalar **)a);
+}
+
+PetscErrorCode MatDenseHIPRestoreArrayRead(Mat A, const PetscScalar **a)
+{
+  return HmDenseRestoreDeviceArray(A, HM_READ, (PetscScalar **)a);
 }
 
 const char *const MatHIPSPARSEStorageFormats[] = {"CSR", "ELL", "HYB", "MatHIPSPARSEStorageFormat", "MAT_HIPSPARSE_",
