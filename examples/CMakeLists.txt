@@ -18,6 +18,12 @@ target_link_libraries(assemble PRIVATE $<IF:$<STREQUAL:${HIPMAT_BACKEND},emu>,hi
 example_test(assemble "device COO assemblies" LABELS quick COMMAND assemble)
 example_test(assemble_parallel "device COO assemblies" RANKS 3 COMMAND assemble -mat_type sellhip)
 
+if(TARGET hipmat_slepc_library) # tests/slepc runs it
+  add_executable(eigenvalues eigenvalues.c)
+  target_link_libraries(eigenvalues PRIVATE hipmat_slepc_library)
+  add_dependencies(eigenvalues hipmat)
+endif()
+
 if(HIPMAT_SANITIZE)
   return() # the sanitizer's runtime has to be the first library in the process
 endif()

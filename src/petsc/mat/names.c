@@ -1,6 +1,6 @@
 #include "petsc/mat/names.h"
 
-#include <dlfcn.h>
+#include "petsc/compat/slepc_symbol.h"
 
 static const char *const our_names[2][2] = {
     [HM_SELL_FAMILY] = {HM_SEQ_SELL, HM_MPI_SELL}, [HM_AIJ_FAMILY] = {MATSEQAIJHIPSPARSE, MATMPIAIJHIPSPARSE}};
@@ -58,7 +58,7 @@ PetscBool HmMatTypeIsOurs(MatType type)
 
 static PetscBool SlepcRuns(void)
 {
-  const PetscBool *started = HM_SLEPC_KNOWS_HIP ? dlsym(RTLD_DEFAULT, "SlepcInitializeCalled") : NULL;
+  const PetscBool *started = HM_SLEPC_KNOWS_HIP ? HmSlepcSymbol("SlepcInitializeCalled") : NULL;
   return started ? *started : PETSC_FALSE;
 }
 

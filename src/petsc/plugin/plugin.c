@@ -10,6 +10,7 @@
 #include "petsc/plugin/report.h"
 #include "petsc/plugin/roll_call.h"
 #include "petsc/runtime/requests.h"
+#include "petsc/slepc/module.h"
 #include "petsc/vec/vec.h"
 
 static PetscBool registered, report_at_end, all_ranks_report;
@@ -62,6 +63,9 @@ static PetscErrorCode Register(void)
   PetscCall(HmGatherRegister());
   PetscCall(HmNestedSplitsRegister());
   PetscCall(HmSolvesRegister()); /* after every KSP type */
+#ifdef HM_HAS_SLEPC
+  PetscCall(HmSlepcRegister());
+#endif
 
   PetscCall(PetscOptionsGetBool(NULL, NULL, "-hipmat_view", &report_at_end, NULL));
   if (report_at_end) PetscCall(HmRollCall(PETSC_COMM_WORLD, &all_ranks_report));
