@@ -11,7 +11,7 @@ add_library(hipmat_bench_input STATIC families.c packing.c values.c ${readers} $
 target_include_directories(hipmat_bench_input PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(hipmat_bench_input PUBLIC hipmat_config LibArchive::LibArchive m)
 
-add_executable(hipmat-bench advice.c chart.c command_line.c main.c matrices.c ops.c problems.c ranks.c reference.c
+add_executable(hipmat-bench advice.c block.c chart.c command_line.c main.c matrices.c ops.c problems.c ranks.c reference.c
                             report.c solve.c spmv.c timing.c vec.c vendor.c vendor_multiply.c)
 target_sources(hipmat-bench PRIVATE selftest.c selftest_cases.c tune.c)
 list(JOIN HIPMAT_ARCHITECTURES " " architectures)

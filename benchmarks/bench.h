@@ -27,6 +27,7 @@ typedef struct {
 PetscErrorCode RunSpmv(const Settings *settings, Report *report);
 PetscErrorCode RunSolve(const Settings *settings, Report *report);
 PetscErrorCode RunOps(const Settings *settings, Report *report);
+PetscErrorCode RunBlock(const Settings *settings, Report *report);
 PetscErrorCode RunVec(const Settings *settings, Report *report);
 
 /* Which of `names` the option lists; without the option, all or none of them. */

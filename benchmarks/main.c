@@ -12,15 +12,16 @@ static const char help[] = "Times and checks matrix types on the GPU.\n"
                            "  hipmat-bench                      MatMult on eight generated families\n"
                            "  hipmat-bench -f matrix.mtx        MatMult on your matrix, and the options to use\n"
                            "  hipmat-bench -mode solve|ops|vec  whole solves, matrix operations, vector kernels\n"
+                           "  hipmat-bench -mode block          eight columns at once beside one\n"
                            "  hipmat-bench -mode selftest       every kernel beside the host, as a report to paste\n"
                            "  hipmat-bench -mode tune           measure this GPU's tuning, and write it as options\n"
                            "The exit status is 1 if a result is wrong or a measurement fails, and 2 for bad input.\n";
 
 enum { EXIT_WRONG = 1, EXIT_BAD_INPUT = 2 };
 
-static const char *const mode_names[] = {"spmv", "solve", "ops", "vec", "tune", "selftest"};
-static PetscErrorCode (*const modes[])(const Settings *, Report *) = {RunSpmv, RunSolve, RunOps,
-                                                                      RunVec,  RunTune,  RunSelfTest};
+static const char *const mode_names[] = {"spmv", "solve", "ops", "vec", "block", "tune", "selftest"};
+static PetscErrorCode (*const modes[])(const Settings *, Report *) = {RunSpmv,  RunSolve, RunOps,     RunVec,
+                                                                      RunBlock, RunTune,  RunSelfTest};
 
 typedef struct {
   PetscInt mode;
@@ -183,7 +184,7 @@ static PetscErrorCode ReadOptions(Command *command, Settings *s)
   PetscCheck(!has_files || s->files, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "-f needs the name of a file");
   PetscCheck(s->files < MAX_FILES, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "-f takes at most %d files", MAX_FILES - 1);
   PetscCall(RequireMode(command, "-f", "spmv"));
-  PetscCall(RequireMode(command, "-family", "spmv"));
+  if (modes[command->mode] != RunBlock) PetscCall(RequireMode(command, "-family", "spmv"));
   PetscCall(RequireMode(command, "-values", "spmv"));
   PetscCall(RequireMode(command, "-wide_band", "spmv"));
   PetscCall(RequireMode(command, "-solve", "solve"));

@@ -208,6 +208,12 @@ class Modes(Bench):
             self.assertGreaterEqual(self.counter(name), 4)
         self.assertGreater(rows["coo", "sellhip"]["mb_to_host_per_call"], 0)
 
+    def test_a_block_of_columns_matches_the_host_and_stays_on_the_device(self):
+        rows = self.bench("-mode block -scale 0.0001 -hipmat_view")
+        self.assertEqual([row["check"] for row in rows.values()], ["ok"] * 2)
+        self.assertEqual(rows["stencil27", "sellhip"]["bytes_on_bus_per_call"], 0)
+        self.assertGreaterEqual(self.counter("device products"), 4)
+
     def test_vector_kernels_match_the_host(self):
         rows = self.bench("-mode vec -scale 0.0001 -hipmat_view")
         self.assertEqual([row["check"] for row in rows.values()], ["ok"] * 15)

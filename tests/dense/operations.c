@@ -73,6 +73,7 @@ static PetscErrorCode SetAndGetValues(Side *s)
   Mat A = AnyTall(s);
   PetscInt first, end;
   PetscFunctionBeginUser;
+  PetscCall(MatSetOption(A, MAT_NO_OFF_PROC_ENTRIES, PETSC_FALSE)); /* which some of PETSc's products set */
   PetscCall(MatSetValue(A, i, j, 1, ADD_VALUES));
   PetscCall(Assemble(A));
 
