@@ -67,3 +67,25 @@ if(HIPMAT_PETSC4PY_PYTHON)
 else()
   hipmat_skip_test(example.python "this PETSc has no petsc4py")
 endif()
+
+# The recipes need packages that nothing else does, so they have the label `long`, and a stage of their own in CI.
+function(recipe_test name modules options)
+  execute_process(COMMAND ${CMAKE_COMMAND} -E env ${petsc4py_environment} ${HIPMAT_PETSC4PY_PYTHON} -c
+                  "import importlib.util as u\nassert all(map(u.find_spec, '${modules}'.split()))"
+                  RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+  if(failed OR HIPMAT_COMPLEX OR HIPMAT_SINGLE)
+    hipmat_skip_test(recipe.${name} "this needs ${modules}, for a real PETSc in double precision" LABELS long recipes)
+    return()
+  endif()
+  foreach(ranks 1 2)
+    hipmat_add_test(NAME recipe.${name}.${ranks} RANKS ${ranks} LABELS long recipes
+                    ENVIRONMENT ${petsc4py_environment} XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache
+                                "PETSC_OPTIONS=-dll_append $<TARGET_FILE:hipmat> ${options} -hipmat_view"
+                    COMMAND ${HIPMAT_PETSC4PY_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.py)
+    set_tests_properties(recipe.${name}.${ranks} PROPERTIES FAIL_REGULAR_EXPRESSION "PETSC ERROR;too large;Traceback"
+                         PASS_REGULAR_EXPRESSION "error: .*MatMult calls: [1-9].*vectors moved per iteration: 0[.]0")
+  endforeach()
+endfunction()
+recipe_test(fenicsx dolfinx "-mat_type sellhip")
+recipe_test(from_scipy "petsc4py scipy" "-hipmat_convert sellhip")
+recipe_test(nest_and_shell petsc4py "-mat_type sellhip -vec_type hip")

@@ -152,6 +152,9 @@ static const Case cases[] = {
     {"host vectors", Assembled, "-ksp_type chebyshev -ksp_chebyshev_eigenvalues 0.1,2 -pc_type jacobi", PLAIN},
     {"host vectors", Assembled, "-pc_type composite -pc_composite_pcs jacobi,none -pc_composite_type multiplicative",
      PLAIN},
+    {"gasm", Assembled, "-pc_type gasm -sub_pc_type jacobi", PLAIN},
+    {"gasm", Assembled, "-pc_type gasm -pc_gasm_total_subdomains 4 -pc_gasm_overlap 1 -sub_pc_type jacobi", TRANSPOSED},
+    {"gasm", Assembled, "-pc_type gasm -pc_gasm_total_subdomains 1 -pc_gasm_type basic -sub_pc_type jacobi", PLAIN},
     {"ghosted", Ghosted, "-ksp_type cg -pc_type jacobi -ksp_initial_guess_nonzero", PLAIN},
     {"null space", WithNullSpace, "-ksp_type gmres -pc_type jacobi", PLAIN},
     {"shell", Shell, "-ksp_type gmres -pc_type none", SET_UP_FIRST},
@@ -197,6 +200,16 @@ static PetscErrorCode SolveOnce(const Case *c, KSP ksp, const System *s, PetscIn
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode ExpectVectorsOn(Side side, Mat A)
+{
+  Vec v;
+  PetscFunctionBeginUser;
+  PetscCall(MatCreateVecs(A, &v, NULL));
+  Expect(IsDeviceVector(v) == (side == OURS), "An operator's vectors do not follow its parts");
+  PetscCall(VecDestroy(&v));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Run(const Case *c, Side side, Vec *answer)
 {
   System s = {NULL};
@@ -206,12 +219,15 @@ static PetscErrorCode Run(const Case *c, Side side, Vec *answer)
   PetscFunctionBeginUser;
   PetscCall(CreateLaplacian(TypeFor(side), 0.01, &L));
   PetscCall(Build(c, L, &s));
+  if (c->build == Normal || c->build == Transposed || c->build == Nest) PetscCall(ExpectVectorsOn(side, s.A));
   const PetscBool was_on_device = IsDeviceVector(s.x);
 
   PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
   PetscCall(KSPSetOperators(ksp, s.A, s.A));
   PetscCall(KSPSetFromOptions(ksp));
   if (c->use == SET_UP_FIRST) PetscCall(KSPSetUp(ksp));
+  PetscCall(SolveOnce(c, ksp, &s, 1, &few));
+  PetscCall(MatShift(L, 0.01));
   PetscCall(SolveOnce(c, ksp, &s, 1, &few));
   PetscCall(SolveOnce(c, ksp, &s, FEW, &few));
   const PetscInt64 calls = Counter("device Vec calls");

@@ -7,6 +7,7 @@ PetscErrorCode HmMatHooksRegister(void)
   PetscCall(HmMixedSumsRegister());
   PetscCall(HmKroneckerRegister());
   PetscCall(HmDenseOperandsRegister());
+  PetscCall(HmConversionRegister());
   /* Its constructors may skip PETSc's, so it comes after the others that wrap them. */
   PetscCall(HmRetypingRegister());
   PetscCall(HmMatrixFreeRegister());

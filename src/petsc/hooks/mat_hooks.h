@@ -6,6 +6,7 @@
 PetscErrorCode HmRetypingRegister(void);
 PetscErrorCode HmMatrixFreeRegister(void);
 PetscErrorCode HmHeldArraysRegister(void);
+PetscErrorCode HmConversionRegister(void);
 PetscErrorCode HmMixedSumsRegister(void);
 PetscErrorCode HmDenseOperandsRegister(void);
 PetscErrorCode HmSubclassRegister(void);

@@ -1,10 +1,13 @@
-/* Replaces MatShellSetVecType(), so that a shell with the type "hip" makes our vectors but reports "standard".
+/* Replaces MatShellSetVecType(), so that a shell with the type "hip" makes our vectors but reports "standard"; and the
+   default, so that a shell of the program's follows -vec_type hip.
 
-   PETSc passes a matrix's vector type to MatCreateDenseFromVecType(), which has no registry. Without this hook, an
+   No option reaches a shell's vectors. PETSc passes a matrix's vector type to MatCreateDenseFromVecType(), which has no registry. Without this hook, an
    explicit Schur complement of such a shell would fail with "not compiled with HIP". */
 #include "petsc/hooks/mat_hooks.h"
 #include "petsc/hooks/wrap_mat.h"
 #include "petsc/mat/vectors.h"
+#include "petsc/runtime/requests.h"
+#include "petsc/runtime/stack.h"
 
 static HmMatMethod parent;
 static PetscErrorCode (*parent_set_vec_type)(Mat, VecType);
@@ -18,10 +21,19 @@ static PetscErrorCode SetVecType(Mat A, VecType type)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* PETSc builds other types on a shell, and those follow their parts. */
+static bool FollowsOption(void)
+{
+  return HmTypesAreRequested() && HmVecTypeIsRequested() && HmProgramIsWithin(2); /* MatCreateShell(), MatSetType() */
+}
+
 static PetscErrorCode Create(Mat A)
 {
   PetscFunctionBegin;
   PetscCall(parent(A));
+  if (FollowsOption()) HmMatSetVectorOps(A->ops);
+  if (!HM_HAS_DENSE_FROM_VEC_TYPE) PetscFunctionReturn(PETSC_SUCCESS);
+
   PetscCall(PetscObjectQueryFunction((PetscObject)A, "MatShellSetVecType_C", &parent_set_vec_type));
   PetscCall(PetscObjectComposeFunction((PetscObject)A, "MatShellSetVecType_C", SetVecType));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -29,5 +41,5 @@ static PetscErrorCode Create(Mat A)
 
 PetscErrorCode HmShellVectorsRegister(void)
 {
-  return HM_HAS_DENSE_FROM_VEC_TYPE ? HmWrapMat(MATSHELL, Create, &parent) : PETSC_SUCCESS;
+  return HmWrapMat(MATSHELL, Create, &parent);
 }

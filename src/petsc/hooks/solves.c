@@ -1,10 +1,12 @@
 /* Replaces: the set-up and the solve of every KSP type, by ones that first borrow the vectors (vec/borrow.h).
+   They also convert the operators under -hipmat_convert, and tell the report where iterations begin.
    Why: a Krylov method clones its work vectors from the solution, and frameworks hand it host vectors, or vectors on
    arrays of their own. The operator has no say.
    Without it: the method and the finest smoother run on the host, and each multiply copies two vectors. */
 #include "petsc/hooks/vec_hooks.h"
 #include "petsc/mat/operators.h"
 #include "petsc/mat/vectors.h"
+#include "petsc/runtime/iterations.h"
 #include "petsc/runtime/requests.h"
 #include "petsc/runtime/stack.h"
 #include "petsc/vec/borrow.h"
@@ -17,30 +19,36 @@
 typedef PetscErrorCode (*Method)(KSP);
 typedef struct {
   Method set_up, solve;
+  bool only_converts; /* the type itself needs no set-up for a new operator */
 } Parent;
 
-/* A solve that is under way. */
-typedef struct Scope {
+typedef struct {
+  HmSolve solve; /* first, so that one stands for the other */
   HmBorrowed borrowed;
-  struct Scope *outer;
 } Scope;
-static Scope *innermost;
+
+static Scope *Outer(const Scope *scope) { return (Scope *)scope->solve.outer; }
+
+static bool IsA(KSP ksp, KSPType type) { return !strcmp(((PetscObject)ksp)->type_name, type); }
 
 static PetscErrorCode Survey(KSP ksp, HmOperatorParts *parts, PetscBool *on_device)
 {
-  PetscBool on_host_arrays;
   PetscFunctionBegin;
   *parts = (HmOperatorParts){.device = PETSC_FALSE};
   *on_device = PETSC_FALSE;
-  if (!ksp->pc || !HmTypesAreRequested() || !HmDeviceVectorsAreOurs()) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!ksp->pc || IsA(ksp, KSPHIPGATHER)) PetscFunctionReturn(PETSC_SUCCESS);
 
-  PetscCall(HmOperatorSurvey(ksp->pc->mat, parts));
-  if (ksp->pc->pmat != ksp->pc->mat) PetscCall(HmOperatorSurvey(ksp->pc->pmat, parts));
-  PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp, &on_host_arrays, KSPIBCGS, KSPFBCGSR, KSPHIPGATHER, ""));
+  const Mat operators[] = {ksp->pc->mat, ksp->pc->pmat};
+  for (int i = 0; i < (operators[0] == operators[1] ? 1 : 2); i++) {
+    if (HmConversionType()) PetscCall(HmOperatorConvert(operators[i], HmConversionType()));
+    PetscCall(HmOperatorSurvey(operators[i], parts));
+  }
+  /* Those two loop over host arrays. */
+  if (!HmDeviceVectorsAreOurs() || IsA(ksp, KSPIBCGS) || IsA(ksp, KSPFBCGSR)) PetscFunctionReturn(PETSC_SUCCESS);
 
   /* What a shell multiplies with cannot be seen. In a program that uses our types it is taken to be those. */
   const bool presumed = parts->shell && !parts->host && HmTypesAreRequestedEverywhere();
-  if (!on_host_arrays && (parts->device || presumed)) *on_device = PETSC_TRUE;
+  if (parts->device || presumed) *on_device = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -73,64 +81,82 @@ static PetscErrorCode SetUpOnDevice(KSP ksp, Method set_up)
   PetscFunctionReturn(error);
 }
 
+/* A composite preconditioner applies its members without a solve in which we would see them. */
 static PetscErrorCode HasCallbacks(KSP ksp, const HmOperatorParts *parts, PetscBool *has)
 {
   PetscFunctionBegin;
   PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp->pc, has, PCSHELL, "python", PCCOMPOSITE, ""));
-  if (parts->callback || HmIsProgramCode((const void *)ksp->converged)) *has = PETSC_TRUE;
+  if (parts->callback || IsA(ksp, "python") || HmIsProgramCode((const void *)ksp->converged)) *has = PETSC_TRUE;
   for (PetscInt i = 0; i < ksp->numbermonitors; i++)
     if (HmIsProgramCode((const void *)ksp->monitor[i])) *has = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* They stay borrowed until the outermost solve ends, or an inner one would upload them in each outer iteration. */
-static PetscErrorCode BorrowNullSpaces(Mat A)
+/* True on one rank, for what is counted once. */
+static PetscBool HoldsFirstRow(KSP ksp)
 {
-  const MatNullSpace spaces[] = {A->nullsp, A->transnullsp};
-  Scope *outermost = innermost;
-  PetscFunctionBegin;
-  while (outermost->outer) outermost = outermost->outer;
+  return ksp->vec_sol->map->n && !ksp->vec_sol->map->rstart ? PETSC_TRUE : PETSC_FALSE;
+}
 
-  for (size_t s = 0; s < PETSC_STATIC_ARRAY_LENGTH(spaces); s++)
-    for (PetscInt i = 0; spaces[s] && i < spaces[s]->n; i++)
-      PetscCall(HmVecBorrow(&outermost->borrowed, spaces[s]->vecs[i], HM_READ));
+static PetscErrorCode Describe(KSP ksp, const HmOperatorParts *parts, HmSolve *solve)
+{
+  const char *prefix = ((PetscObject)ksp)->prefix;
+  const bool sets_up = prefix && strstr(prefix, "esteig_"); /* estimates eigenvalues for a smoother */
+  PetscFunctionBegin;
+  if (!HmInnermostSolve() && !sets_up && parts->host_aij && !parts->device && HoldsFirstRow(ksp))
+    HmCount(HM_COUNT_HOST_AIJ_SOLVE);
+  if (!HmTypesAreRequested()) PetscFunctionReturn(PETSC_SUCCESS);
+
+  ksp->its = 0;
+  if (!sets_up && !IsA(ksp, KSPPREONLY)) solve->iteration = &ksp->its;
+  solve->vector_bytes = (size_t)ksp->vec_sol->map->n * sizeof(PetscScalar);
+  solve->first_rank = HoldsFirstRow(ksp);
+  solve->preconditioner = ((PetscObject)ksp->pc)->type_name;
+  PetscCall(HasCallbacks(ksp, parts, &solve->has_callbacks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Prepare(KSP ksp)
+/* They stay borrowed until the outermost solve ends, or an inner one would upload them in each outer iteration. */
+static PetscErrorCode BorrowNullSpaces(Scope *scope, Mat A)
 {
-  PetscBool on_device, has_callbacks;
-  HmOperatorParts parts;
+  const MatNullSpace spaces[] = {A->nullsp, A->transnullsp};
   PetscFunctionBegin;
-  PetscCall(Survey(ksp, &parts, &on_device));
-  if (on_device) {
-    PetscCall(UseDeviceVectors(ksp->pc));
-    PetscCall(HmVecBorrow(&innermost->borrowed, ksp->vec_sol, HM_READ_WRITE));
-    PetscCall(HmVecBorrow(&innermost->borrowed, ksp->vec_rhs, HM_READ));
-    PetscCall(BorrowNullSpaces(ksp->pc->mat));
-    if (ksp->pc->pmat != ksp->pc->mat) PetscCall(BorrowNullSpaces(ksp->pc->pmat));
-  }
+  while (Outer(scope)) scope = Outer(scope);
 
-  for (const Scope *scope = innermost; scope; scope = scope->outer) {
-    if (!scope->borrowed) continue;
-    PetscCall(HasCallbacks(ksp, &parts, &has_callbacks));
-    if (has_callbacks) PetscCall(HmBorrowedWatch(scope->borrowed));
-  }
+  for (size_t s = 0; s < PETSC_STATIC_ARRAY_LENGTH(spaces); s++)
+    for (PetscInt i = 0; spaces[s] && i < spaces[s]->n; i++)
+      PetscCall(HmVecBorrow(&scope->borrowed, spaces[s]->vecs[i], HM_READ));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Borrow(Scope *scope, KSP ksp)
+{
+  PetscFunctionBegin;
+  PetscCall(UseDeviceVectors(ksp->pc));
+  PetscCall(HmVecBorrow(&scope->borrowed, ksp->vec_sol, HM_READ_WRITE));
+  PetscCall(HmVecBorrow(&scope->borrowed, ksp->vec_rhs, HM_READ));
+  PetscCall(BorrowNullSpaces(scope, ksp->pc->mat));
+  if (ksp->pc->pmat != ksp->pc->mat) PetscCall(BorrowNullSpaces(scope, ksp->pc->pmat));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Solve(KSP ksp)
 {
-  Scope scope = {.outer = innermost};
+  Scope scope = {.borrowed = NULL};
   const Parent *parent;
+  HmOperatorParts parts;
+  PetscBool on_device;
   PetscFunctionBegin;
   PetscCall(HmAttached((PetscObject)ksp, PARENT, &parent));
-  if (!HmTypesAreRequested()) PetscFunctionReturn(parent->solve(ksp));
+  PetscCall(Survey(ksp, &parts, &on_device));
+  PetscCall(Describe(ksp, &parts, &scope.solve));
 
-  innermost = &scope;
-  PetscErrorCode error = Prepare(ksp);
+  HmSolveBegin(&scope.solve);
+  PetscErrorCode error = on_device ? Borrow(&scope, ksp) : PETSC_SUCCESS;
+  for (const Scope *s = &scope; s && scope.solve.has_callbacks && !error; s = Outer(s))
+    error = HmBorrowedWatch(s->borrowed);
   if (!error) error = parent->solve(ksp);
-  innermost = scope.outer;
+  HmSolveEnd(&scope.solve);
   PetscFunctionReturn(HmBorrowedReturn(&scope.borrowed, error));
 }
 
@@ -143,11 +169,17 @@ static PetscErrorCode SetUp(KSP ksp)
   PetscFunctionBegin;
   PetscCall(HmAttached((PetscObject)ksp, PARENT, &parent));
   PetscCall(Survey(ksp, &parts, &on_device));
+  if (ksp->setupstage == KSP_SETUP_NEWMATRIX && parent->only_converts) PetscFunctionReturn(PETSC_SUCCESS);
 
+  if (parent->only_converts) ksp->setupnewmatrix = PETSC_FALSE;
   if (ksp->ops->solve == Solve) ksp->ops->solve = parent->solve;
   const PetscErrorCode error = on_device ? SetUpOnDevice(ksp, parent->set_up) : parent->set_up(ksp);
   parent->solve = ksp->ops->solve;
   if (parent->solve) ksp->ops->solve = Solve;
+
+  /* A later operator must be converted before its preconditioner is built. */
+  parent->only_converts = HmConversionType() && !ksp->setupnewmatrix;
+  if (parent->only_converts) ksp->setupnewmatrix = PETSC_TRUE;
   PetscFunctionReturn(error);
 }
 

@@ -10,4 +10,6 @@ PetscErrorCode HmScatterRegister(void);
 PetscErrorCode HmKeptArraysRegister(void);
 PetscErrorCode HmSolvesRegister(void);
 PetscErrorCode HmNestedSplitsRegister(void);
+PetscErrorCode HmTypeNamesRegister(void);
+PetscErrorCode HmBoundsRegister(void);
 PetscErrorCode HmDMVecTypeRegister(void);

@@ -38,3 +38,4 @@ PetscErrorCode HmGamgExportRegister(void);
 PetscErrorCode HmJacobiRegister(void);
 PetscErrorCode HmPointBlockRegister(void);
 PetscErrorCode HmBlockJacobiRegister(void);
+PetscErrorCode HmGasmRegister(void);

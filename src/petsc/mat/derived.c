@@ -43,6 +43,20 @@ static PetscErrorCode CreateSubMatrices(Mat A, PetscInt count, const IS rows[], 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* For GASM. PETSc replaces some of the pieces even when it is asked to reuse them. */
+static PetscErrorCode CreateSubMatricesMPI(Mat A, PetscInt count, const IS rows[], const IS columns[], MatReuse reuse,
+                                           Mat *pieces[])
+{
+  PetscFunctionBegin;
+  PetscCall(HmMatParent(A)->ops.createsubmatricesmpi(A, count, rows, columns, reuse, pieces));
+
+  for (PetscInt i = 0; i < count; i++) {
+    if (HmMatIsOurs((*pieces)[i])) PetscCall(HmMatInvalidate((*pieces)[i], HM_NEW_VALUES));
+    else PetscCall(HmMatAdoptLike((*pieces)[i], A));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* Fieldsplit makes dense matrices from a piece's vector type. */
 static PetscErrorCode CreateSequentialSubMatrix(Mat A, IS rows, IS columns, MatReuse reuse, Mat *B)
 {
@@ -88,6 +102,7 @@ void HmMatSetDerivedOps(struct _MatOps *ops, PetscBool parallel)
   ops->createsubmatrix = parallel ? CreateSubMatrix : CreateSequentialSubMatrix;
   if (!parallel) return;
 
+  ops->createsubmatricesmpi = CreateSubMatricesMPI;
   ops->getdiagonalblock = GetDiagonalBlock;
   ops->getmultiprocblock = GetMultiProcBlock;
 }

@@ -7,6 +7,7 @@
 #include "petsc/mat/device_matrix.h"
 #include "petsc/mat/settings.h"
 #include "petsc/runtime/counters.h"
+#include "petsc/runtime/iterations.h"
 
 static PetscErrorCode DetectNewPattern(Mat block, HmMatState *state)
 {
@@ -119,7 +120,12 @@ static PetscErrorCode FollowHostArray(Mat block, HmMatState *state)
   if (!values || buffer->host != (const char *)values) PetscCall(HmHostValues(block, &values));
   if (buffer->host != (const char *)values) hm_buffer_set_array(buffer, HM_ON_HOST, (void *)values, true);
 
-  const PetscBool lent = HmHostValuesAreLent(block);
+  /* Lent values cannot change while none of the program's code runs, so such a solve uploads them once. */
+  const uint64_t period = HmHostValuesAreLent(block) ? HmPeriodWithoutCallbacks() : 0;
+  if (period && period != state->period) hm_buffer_set_array(buffer, HM_ON_HOST, (void *)values, true);
+  state->period = period;
+
+  const PetscBool lent = HmHostValuesAreLent(block) && !period ? PETSC_TRUE : PETSC_FALSE;
   const PetscBool held = lent || HmHostValuesAreHeld(block) ? PETSC_TRUE : PETSC_FALSE;
   if (held && !state->held) hm_buffer_hold(buffer);
   if (!held && state->held) hm_buffer_end_hold(buffer);

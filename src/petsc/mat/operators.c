@@ -18,8 +18,12 @@ static const struct {
                      {MATNORMAL, MatNormalGetMat},
                      {MATNORMALHERMITIAN, MatNormalHermitianGetMat}};
 
-static Kind KindOfLeaf(Mat A)
+static Kind KindOf(Mat A)
 {
+  if (HmMatIsAIJ(A)) return WITH_ENTRIES;
+  if (IsA(A, MATNEST) || IsA(A, MATCOMPOSITE) || IsA(A, MATLRC) || IsA(A, MATSCHURCOMPLEMENT)) return COMPOUND;
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(with_one_part); i++)
+    if (IsA(A, with_one_part[i].type)) return COMPOUND;
   if (IsA(A, MATSHELL) || IsA(A, MATPYTHON) || IsA(A, MATSUBMATRIX)) return SHELL;
   if (IsA(A, MATMFFD)) return DIFFERENCE;
 
@@ -71,8 +75,7 @@ static PetscErrorCode Walk(Mat A, Visit visit, void *context)
     if (IsA(A, with_one_part[i].type)) PetscCall(with_one_part[i].get(A, part));
   for (int i = 0; i < MOST_PARTS; i++) PetscCall(Walk(part[i], visit, context));
 
-  const bool compound = part[0] || IsA(A, MATNEST) || IsA(A, MATCOMPOSITE);
-  PetscCall(visit(A, compound ? COMPOUND : KindOfLeaf(A), context));
+  PetscCall(visit(A, KindOf(A), context));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 // NOLINTEND(misc-no-recursion)
@@ -104,3 +107,16 @@ static PetscErrorCode UseDeviceVectors(Mat A, Kind kind, PETSC_UNUSED void *cont
 }
 
 PetscErrorCode HmOperatorUseDeviceVectors(Mat A) { return Walk(A, UseDeviceVectors, NULL); }
+
+static PetscErrorCode Convert(Mat A, PETSC_UNUSED Kind kind, void *type)
+{
+  if (!HmMatIsPlain(A) || !A->assembled || A->factortype) return PETSC_SUCCESS;
+  return MatConvert(A, type, MAT_INPLACE_MATRIX, &A);
+}
+
+PetscErrorCode HmOperatorConvert(Mat A, MatType type) { return Walk(A, Convert, (void *)type); }
+
+PetscBool HmMatHasEntries(Mat A)
+{
+  return ((PetscObject)A)->type_name && KindOf(A) == WITH_ENTRIES ? PETSC_TRUE : PETSC_FALSE;
+}

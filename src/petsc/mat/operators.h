@@ -16,3 +16,7 @@ typedef struct {
 PetscErrorCode HmOperatorSurvey(Mat A, HmOperatorParts *parts);
 /* Has MatCreateVecs() give device vectors, for A and for each part that has no entries of its own. */
 PetscErrorCode HmOperatorUseDeviceVectors(Mat A);
+/* Gives each assembled host AIJ part that type, in place. */
+PetscErrorCode HmOperatorConvert(Mat A, MatType type);
+/* False for a compound operator, a shell, a diagonal or LMVM matrix, and one without a type. */
+PetscBool HmMatHasEntries(Mat A);

@@ -22,6 +22,7 @@ typedef struct {
   HmPatternSummary summary;
   PetscBool has_summary, has_format;
   PetscBool held;              /* we have taken a hold on the mirror's buffer for the program */
+  uint64_t period;             /* without callbacks, in which lent values were last uploaded */
   PetscBool device_array_out;  /* for writing */
   PetscBool refuses_inodes;    /* after MAT_USE_INODES was turned off */
   PetscBool survives_assembly; /* the assembly that follows changes nothing */

@@ -2,6 +2,7 @@
 
 #include "petsc/mat/names.h"
 #include "petsc/runtime/placement.h"
+#include "petsc/runtime/requests.h"
 #include "petsc/runtime/runtime.h"
 
 static PetscErrorCode ReadType(const char option[], char type[], size_t size)
@@ -20,6 +21,7 @@ PetscErrorCode HmStartEarlyIfWanted(void)
     PetscCall(ReadType(matrix_options[i], type, sizeof type));
     if (HmMatTypeIsOurs(type)) PetscCall(HmWarmUpDevice());
   }
+  if (HmConversionType()) PetscCall(HmWarmUpDevice());
 
   /* Which other ranks solve depends on the number of GPUs, which only a started driver tells. */
   PetscCall(ReadType("-ksp_type", type, sizeof type));

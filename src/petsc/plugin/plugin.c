@@ -39,6 +39,10 @@ static PetscErrorCode RegisterVectors(void)
   PetscCall(HmScatterRegister());
   PetscCall(HmKeptArraysRegister());
   PetscCall(HmBlockJacobiRegister());
+  PetscCall(HmGasmRegister());
+  PetscCall(HmNestedSplitsRegister());
+  PetscCall(HmTypeNamesRegister());
+  PetscCall(HmBoundsRegister());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -47,7 +51,7 @@ static PetscErrorCode Register(void)
   PetscFunctionBegin;
   PetscCall(HmAutoloadDone());
   PetscCall(HmRuntimeInitialize());
-  PetscCall(HmReadRequests());
+  PetscCall(HmReadConversion());
   registered = PETSC_TRUE;
 
   PetscCall(RegisterVectors());
@@ -61,11 +65,11 @@ static PetscErrorCode Register(void)
   PetscCall(HmPointBlockRegister());
   PetscCall(HmCGRegister());
   PetscCall(HmGatherRegister());
-  PetscCall(HmNestedSplitsRegister());
   PetscCall(HmSolvesRegister()); /* after every KSP type */
 #ifdef HM_HAS_SLEPC
   PetscCall(HmSlepcRegister());
 #endif
+  HmReadRequests();
 
   PetscCall(PetscOptionsGetBool(NULL, NULL, "-hipmat_view", &report_at_end, NULL));
   if (report_at_end) PetscCall(HmRollCall(PETSC_COMM_WORLD, &all_ranks_report));

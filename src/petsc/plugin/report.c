@@ -3,6 +3,8 @@
 #include "host/workers.h"
 #include "petsc/ksp/team.h"
 #include "petsc/runtime/counters.h"
+#include "petsc/runtime/iterations.h"
+#include "petsc/runtime/requests.h"
 #include "petsc/runtime/runtime.h"
 
 #define Print(...) PetscCall(viewer ? PetscViewerASCIIPrintf(viewer, __VA_ARGS__) : PetscPrintf(comm, __VA_ARGS__))
@@ -28,9 +30,40 @@ static PetscErrorCode ReportHostUses(MPI_Comm comm, PetscViewer viewer)
   PetscCallMPI(MPI_Op_free(&merge));
   PetscCallMPI(MPI_Type_free(&type));
 
-  for (const HmHostUse *t = all.use; t < all.use + all.count; t++)
+  for (const HmHostUse *t = all.use; t < all.use + all.count; t++) {
     Print("%s %s: %lld calls, %lld bytes%s%s\n", t->kind == HM_COUNT_FALLBACK ? "fallback in" : "host read by",
           t->operation, (long long)t->calls, (long long)t->bytes, *t->remedy ? "; " : "", t->remedy);
+    if (t->calls_in_iterations)
+      Print("  of these in iterations: %lld calls, %lld bytes\n", (long long)t->calls_in_iterations,
+            (long long)t->bytes_in_iterations);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ReportIterations(MPI_Comm comm, PetscViewer viewer, const PetscInt64 counts[])
+{
+  PetscInt64 one_vector_each = HmIterations()->bytes_of_vectors;
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &one_vector_each, 1, MPIU_INT64, MPI_SUM, comm));
+  if (one_vector_each)
+    Print("vectors moved per iteration: %.3f\n", (double)counts[HM_COUNT_ITERATION_BYTES] / (double)one_vector_each);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ReportUnusedDevice(MPI_Comm comm, PetscViewer viewer, const PetscInt64 counts[])
+{
+  const bool matrices = counts[HM_COUNT_MULT] || counts[HM_COUNT_MULT_TRANSPOSE] || counts[HM_COUNT_VALUE_UPLOAD] ||
+                        counts[HM_COUNT_SOLVE] || counts[HM_COUNT_PRODUCT] || counts[HM_COUNT_COO];
+  const char *finding = counts[HM_COUNT_LAUNCH] ? "no matrix was used on the device" : "nothing ran on the device";
+  PetscFunctionBegin;
+  if (matrices) finding = "some solves ran on the host";
+
+  if (HmConversionType() && !matrices) Print("%s: -hipmat_convert found no AIJ operator\n", finding);
+  else if (!HmConversionType() && counts[HM_COUNT_HOST_AIJ_SOLVE])
+    Print("%s: the operator was a host AIJ matrix, which -hipmat_convert sellhip converts\n", finding);
+  else if (!matrices)
+    Print("%s: a matrix gets there by -mat_type sellhip, or by -hipmat_convert sellhip if the program names AIJ itself\n",
+          finding);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -79,8 +112,10 @@ PetscErrorCode HmReport(MPI_Comm comm, PetscViewer viewer)
   Print("device: %s\n", hm_device() ? hm_device()->name : "not used");
   Print("host threads on rank 0: %d\n", hm_workers());
   for (int c = 0; c < HM_COUNTERS; c++) Print("%s: %lld\n", HmCounterNames[c], (long long)counts[c]);
+  PetscCall(ReportIterations(comm, viewer, counts));
   PetscCall(ReportEnergy(comm, viewer));
   PetscCall(ReportSharing(comm, viewer));
+  PetscCall(ReportUnusedDevice(comm, viewer, counts));
   PetscCall(ReportHostUses(comm, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,9 +1,8 @@
 #include "petsc/runtime/counters.h"
 
 #include "device/device.h"
-
-#include <dlfcn.h>
-#include <execinfo.h>
+#include "petsc/runtime/iterations.h"
+#include "petsc/runtime/stack.h"
 
 const char *const HmCounterNames[HM_COUNTERS] = {
     [HM_COUNT_MULT] = "device MatMult calls",
@@ -23,6 +22,10 @@ const char *const HmCounterNames[HM_COUNTERS] = {
     [HM_COUNT_VALUE_UPLOAD] = "matrix value uploads",
     [HM_COUNT_FALLBACK] = "host fallbacks",
     [HM_COUNT_HOST_ACCESS] = "host reads of vectors",
+    [HM_COUNT_HOST_AIJ_SOLVE] = "solves with a host AIJ operator",
+    [HM_COUNT_ITERATION] = "solver iterations after the first",
+    [HM_COUNT_ITERATION_BYTES] = "bytes moved in those iterations",
+    [HM_COUNT_OTHER_BYTES] = "bytes moved in set-up and elsewhere",
     [HM_COUNT_TO_DEVICE] = "bytes to device",
     [HM_COUNT_TO_HOST] = "bytes to host",
     [HM_COUNT_DOWNLOAD_TIME] = "microseconds in large copies to host",
@@ -41,12 +44,17 @@ void HmResetCounters(void)
 {
   memset(counts, 0, sizeof counts);
   all_uses.count = 0;
+  HmResetIterations();
 }
 
 PetscInt64 HmCounterValue(HmCounter counter)
 {
   const hm_device_counters *device = hm_counters();
   switch (counter) {
+  case HM_COUNT_ITERATION: return HmIterations()->iterations;
+  case HM_COUNT_ITERATION_BYTES: return HmIterations()->bytes;
+  case HM_COUNT_OTHER_BYTES:
+    return (PetscInt64)(device->bytes_to_device + device->bytes_to_host) - HmIterations()->bytes;
   case HM_COUNT_TO_DEVICE: return (PetscInt64)device->bytes_to_device;
   case HM_COUNT_TO_HOST: return (PetscInt64)device->bytes_to_host;
   case HM_COUNT_DOWNLOAD_TIME: return (PetscInt64)(device->download_nanoseconds / 1000);
@@ -57,22 +65,36 @@ PetscInt64 HmCounterValue(HmCounter counter)
   }
 }
 
+static bool IsSameUse(const HmHostUse *a, const HmHostUse *b)
+{
+  return a->kind == b->kind && !strcmp(a->operation, b->operation) && !strcmp(a->remedy, b->remedy);
+}
+
 void HmAddHostUse(HmHostUses *uses, const HmHostUse *use)
 {
   HmHostUse *known = uses->use;
-  while (known < uses->use + uses->count && strcmp(known->operation, use->operation) != 0) known++;
-  if (known == uses->use + HM_MAX_HOST_USES) strcpy((--known)->operation, "others");
+  while (known < uses->use + uses->count && !IsSameUse(known, use)) known++;
+  if (known == uses->use + HM_MAX_HOST_USES) {
+    strcpy((--known)->operation, "others");
+    *known->remedy = 0;
+  }
   if (known == uses->use + uses->count) {
     uses->use[uses->count++] = *use;
     return;
   }
   known->calls += use->calls;
   known->bytes += use->bytes;
+  known->calls_in_iterations += use->calls_in_iterations;
+  known->bytes_in_iterations += use->bytes_in_iterations;
 }
 
 static void Record(HmCounter kind, const char operation[], size_t bytes, const char remedy[])
 {
   HmHostUse use = {.calls = 1, .bytes = (PetscInt64)bytes, .kind = kind};
+  if (HmIsIterating()) {
+    use.calls_in_iterations = use.calls;
+    use.bytes_in_iterations = use.bytes;
+  }
   (void)snprintf(use.operation, sizeof use.operation, "%s", operation);
   (void)snprintf(use.remedy, sizeof use.remedy, "%s", remedy ? remedy : "");
   HmAddHostUse(&all_uses, &use);
@@ -89,46 +111,42 @@ static PetscBool StartsWith(const char *text, const char *start)
   return strncmp(text, start, strlen(start)) ? PETSC_FALSE : PETSC_TRUE;
 }
 
-/* The innermost public PETSc function on the stack that does more than hand out an array. dladdr() walks a whole
-   symbol table, so what it says of each address is kept. */
-static const char *Caller(void)
-{
-  enum { DEPTH = 16, KEPT = 256 };
-  static struct {
-    void *address;
-    const char *name;
-  } kept[KEPT];
-  void *frames[DEPTH];
-  const int depth = backtrace(frames, DEPTH);
-  for (int i = 0; i < depth; i++) {
-    const size_t slot = (uintptr_t)frames[i] % KEPT;
-    Dl_info symbol;
-    if (kept[slot].address != frames[i]) {
-      const char *name = dladdr(frames[i], &symbol) ? symbol.dli_sname : NULL;
-      const PetscBool telling =
-          name && name[0] >= 'A' && name[0] <= 'Z' && !strchr(name, '_') && !strstr(name, "GetArray") ? PETSC_TRUE
-                                                                                                      : PETSC_FALSE;
-      kept[slot].address = frames[i];
-      kept[slot].name = telling ? name : NULL;
-    }
-    if (kept[slot].name) return kept[slot].name;
-  }
-  return "the application";
-}
-
-/* A Mat or Vec operation that fetches a vector has no device form: a fallback. The rest is code that wants the
-   entries, such as a user's residual function, a viewer, an external package or an update of the host's CSR. */
-static PetscBool IsFallback(const char *caller)
+/* An operation of PETSc's that fetches a vector has no device form: a fallback. The rest is code that wants the
+   entries, such as a user's residual function or shell, a viewer, a set-up or an update of the host's CSR. */
+static PetscBool IsFallback(HmCaller caller)
 {
   static const char *const wants_entries[] = {"View",          "Values",   "Array",     "Assembly",
                                               "DiagonalScale", "ZeroRows", "FDColoring"};
+  static const char *const operations[] = {"Mat", "Vec", "PCApply", "PCMatApply", "KSPSolve", "Tao"};
+  if (caller.in_program) return PETSC_FALSE;
+
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(wants_entries); i++)
-    if (strstr(caller, wants_entries[i])) return PETSC_FALSE;
-  return StartsWith(caller, "Mat") || StartsWith(caller, "Vec") ? PETSC_TRUE : PETSC_FALSE;
+    if (strstr(caller.name, wants_entries[i])) return PETSC_FALSE;
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(operations); i++)
+    if (StartsWith(caller.name, operations[i])) return PETSC_TRUE;
+  return PETSC_FALSE;
+}
+
+static void DescribePreconditioner(const char type[], char text[], size_t size)
+{
+  const bool multigrid = !strcmp(type, "hypre") || !strcmp(type, "ml");
+  (void)snprintf(text, size, "the preconditioner %s works on the host%s", type,
+                 multigrid ? ", and gamg on the device" : "");
 }
 
 void HmHostAccess(size_t bytes)
 {
-  const char *caller = Caller();
-  Record(IsFallback(caller) ? HM_COUNT_FALLBACK : HM_COUNT_HOST_ACCESS, caller, bytes, NULL);
+  const HmCaller caller = HmFindCaller();
+  const HmSolve *solve = HmInnermostSolve();
+  const PetscBool fallback = IsFallback(caller);
+  char remedy[sizeof all_uses.use->remedy] = "";
+
+  if (fallback && StartsWith(caller.name, "PC") && solve && solve->preconditioner)
+    DescribePreconditioner(solve->preconditioner, remedy, sizeof remedy);
+  Record(fallback ? HM_COUNT_FALLBACK : HM_COUNT_HOST_ACCESS, caller.name, bytes, remedy);
+}
+
+PetscBool HmProgramChoseVectors(void)
+{
+  return !HmInnermostSolve() || HmFindCaller().called_by_program ? PETSC_TRUE : PETSC_FALSE;
 }

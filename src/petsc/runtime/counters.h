@@ -21,6 +21,10 @@ typedef enum {
   HM_COUNT_VALUE_UPLOAD,
   HM_COUNT_FALLBACK,
   HM_COUNT_HOST_ACCESS,
+  HM_COUNT_HOST_AIJ_SOLVE,
+  HM_COUNT_ITERATION,
+  HM_COUNT_ITERATION_BYTES,
+  HM_COUNT_OTHER_BYTES,
   HM_COUNT_TO_DEVICE, /* from here on they are the device layer's */
   HM_COUNT_TO_HOST,
   HM_COUNT_DOWNLOAD_TIME,
@@ -37,7 +41,7 @@ PetscInt64 HmCounterValue(HmCounter counter);
 /* Fixed in size, so that ranks can send it as bytes. */
 typedef struct {
   char operation[64], remedy[120];
-  PetscInt64 calls, bytes;
+  PetscInt64 calls, bytes, calls_in_iterations, bytes_in_iterations;
   HmCounter kind; /* HM_COUNT_FALLBACK or HM_COUNT_HOST_ACCESS */
 } HmHostUse;
 
@@ -51,6 +55,8 @@ typedef struct {
 void HmFallback(const char operation[], size_t bytes, const char remedy[]);
 /* Host code asked for a vector's entries, which had to be fetched. The caller is found on the stack. */
 void HmHostAccess(size_t bytes);
+/* False where PETSc works on vectors of its own, about which a program can do nothing. */
+PetscBool HmProgramChoseVectors(void);
 const HmHostUses *HmAllHostUses(void);
 void HmAddHostUse(HmHostUses *uses, const HmHostUse *use);
 void HmResetCounters(void);

@@ -2,36 +2,57 @@
 
 static struct {
   PetscBool here, everywhere;
+  MatType conversion;
+  void (*begin)(void);
 } requested;
 
-/* The program may set an option at any time, and asking must not hide from -options_left that it went unused. */
-static PetscBool OptionNames(const char option[], const char part[])
+static PetscBool OptionNamesOurs(const char option[])
 {
-  char *all, pattern[32];
-  if (PetscOptionsGetAll(NULL, &all)) return PETSC_FALSE;
-
-  (void)snprintf(pattern, sizeof pattern, "%s ", option);
-  char *value = strstr(all, pattern);
-  if (value) value += strlen(pattern);
-  if (value) value[strcspn(value, " ")] = 0;
-  const PetscBool named = value && strstr(value, part) ? PETSC_TRUE : PETSC_FALSE;
-  return PetscFree(all) ? PETSC_FALSE : named;
+  char type[64] = "";
+  return !PetscOptionsGetString(NULL, NULL, option, type, sizeof type, NULL) && strstr(type, "hip") ? PETSC_TRUE
+                                                                                                    : PETSC_FALSE;
 }
 
-PetscBool HmVecTypeIsRequested(void) { return OptionNames("-vec_type", VECHIP); }
+PetscBool HmVecTypeIsRequested(void) { return OptionNamesOurs("-vec_type"); }
 
-PetscErrorCode HmReadRequests(void)
-{
-  const bool matrices = OptionNames("-mat_type", "hip") || OptionNames("-dm_mat_type", "hip");
-  requested.here = requested.everywhere = matrices || HmVecTypeIsRequested() ? PETSC_TRUE : PETSC_FALSE;
-  return PETSC_SUCCESS;
-}
+void HmOnFirstRequest(void (*begin)(void)) { requested.begin = begin; }
 
-void HmNoteDeviceMatrix(Mat A)
+static void Note(bool everywhere)
 {
+  if (!requested.here && requested.begin) requested.begin();
   requested.here = PETSC_TRUE;
-  if (A->rmap->size == PetscGlobalSize) requested.everywhere = PETSC_TRUE;
+  if (everywhere) requested.everywhere = PETSC_TRUE;
 }
+
+PetscErrorCode HmReadConversion(void)
+{
+  static const MatType types[] = {MATSELLHIP, MATAIJHIPSPARSE};
+  char type[64] = "";
+  PetscBool set;
+  PetscFunctionBegin;
+  memset(&requested, 0, sizeof requested);
+  PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "hipmat's conversion", "Mat");
+  PetscCall(PetscOptionsString("-hipmat_convert", "Convert AIJ operators to sellhip or aijhipsparse", NULL, type, type,
+                               sizeof type, &set));
+  PetscOptionsEnd();
+  if (!set) PetscFunctionReturn(PETSC_SUCCESS);
+
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(types); i++)
+    if (!strcmp(*type ? type : MATSELLHIP, types[i])) requested.conversion = types[i];
+  PetscCheck(requested.conversion, PETSC_COMM_SELF, PETSC_ERR_ARG_UNKNOWN_TYPE,
+             "-hipmat_convert %s is not legal: use sellhip or aijhipsparse", type);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void HmReadRequests(void)
+{
+  if (requested.conversion || OptionNamesOurs("-mat_type") || OptionNamesOurs("-dm_mat_type") || HmVecTypeIsRequested())
+    Note(true);
+}
+
+void HmNoteDeviceMatrix(Mat A) { Note(A->rmap->size == PetscGlobalSize); }
+void HmNoteDeviceVector(void) { Note(false); }
 
 PetscBool HmTypesAreRequested(void) { return requested.here; }
 PetscBool HmTypesAreRequestedEverywhere(void) { return requested.everywhere; }
+MatType HmConversionType(void) { return requested.conversion; }

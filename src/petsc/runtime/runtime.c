@@ -2,6 +2,7 @@
 
 #include "device/warm_up.h"
 #include "host/workers.h"
+#include "petsc/runtime/iterations.h"
 #include "petsc/runtime/placement.h"
 #include "petsc/runtime/tuning.h"
 
@@ -182,6 +183,7 @@ void HmChooseDevice(int place) { runtime.local_rank = place; }
 PetscErrorCode HmOperationDone(PetscLogDouble flops)
 {
   PetscFunctionBegin;
+  (void)HmIsIterating();
   if (runtime.true_times) HmCall(hm_synchronize());
   PetscCall(HmLogDeviceFlops(PetscMax(flops, 0)));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,12 +1,16 @@
 #include "petsc/runtime/stack.h"
 
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <petscksp.h>
 
+enum { DEPTH = 20 };
+
+typedef enum { PROGRAM, PETSC, SLEPC, HIPMAT } Owner;
 typedef struct {
   const void *address;
   const char *symbol; /* NULL for a function that is not exported */
-  enum { PROGRAM, PETSC, HIPMAT } owner;
+  Owner owner;
 } Place;
 
 static const void *LibraryOf(const void *address)
@@ -29,6 +33,8 @@ static const Place *Locate(const void *address)
   if (!hipmat) hipmat = LibraryOf(kept);
   (void)dladdr(address, &found);
   *place = (Place){address, found.dli_sname, PROGRAM};
+  if (found.dli_fname && strstr(found.dli_fname, "libslepc")) place->owner = SLEPC;
+  if (found.dli_fname && strstr(found.dli_fname, "libhipmat")) place->owner = HIPMAT;
   if (found.dli_fbase == hipmat) place->owner = HIPMAT;
   if (found.dli_fbase == petsc) place->owner = PETSC;
   return place;
@@ -39,4 +45,45 @@ PetscBool HmIsProgramCode(const void *function)
 {
   const Place *place = Locate(function);
   return place->owner == PETSC && place->symbol ? PETSC_FALSE : PETSC_TRUE;
+}
+
+static bool IsTelling(const char *symbol)
+{
+  return symbol && symbol[0] >= 'A' && symbol[0] <= 'Z' && !strchr(symbol, '_') && !strstr(symbol, "GetArray");
+}
+
+HmCaller HmFindCaller(void)
+{
+  HmCaller caller = {"the application", PETSC_FALSE, PETSC_FALSE, PETSC_FALSE};
+  void *frames[DEPTH];
+  const int depth = backtrace(frames, DEPTH);
+  bool only_hipmat = true;
+
+  for (int i = 0; i < depth; i++) {
+    const Place place = *Locate(frames[i]);
+    if (place.owner == PROGRAM) caller.in_program = PETSC_TRUE;
+    if (!IsTelling(place.symbol)) {
+      only_hipmat = only_hipmat && place.owner == HIPMAT;
+      continue;
+    }
+
+    const Owner above = only_hipmat && i + 1 < depth ? Locate(frames[i + 1])->owner : PETSC;
+    caller.name = place.symbol;
+    caller.called_by_program = above == PROGRAM ? PETSC_TRUE : PETSC_FALSE;
+    caller.called_from_outside = above == PROGRAM || above == SLEPC ? PETSC_TRUE : PETSC_FALSE;
+    break;
+  }
+  return caller;
+}
+
+PetscBool HmProgramIsWithin(int calls)
+{
+  void *frames[DEPTH];
+  const int depth = backtrace(frames, DEPTH);
+  for (int i = 0; i < depth && calls >= 0; i++) {
+    const Owner owner = Locate(frames[i])->owner;
+    if (owner == PROGRAM) return PETSC_TRUE;
+    if (owner != HIPMAT) calls--;
+  }
+  return PETSC_FALSE;
 }

@@ -1,7 +1,19 @@
-/* Whose code an address is. */
+/* Whose code a function is, and who is calling. */
 #pragma once
 
 #include "petsc/compat/compat.h"
 
 /* False only for a function that PETSc exports. */
 PetscBool HmIsProgramCode(const void *function);
+
+typedef struct {
+  /* The innermost public function on the stack that does more than hand out an array, or "the application". */
+  const char *name;
+  PetscBool in_program;          /* the program's code is running, itself or as a callback of that function */
+  PetscBool called_by_program;   /* that function called hipmat at once, and the program called it */
+  PetscBool called_from_outside; /* the same, but SLEPc counts too */
+} HmCaller;
+/* It takes some microseconds. */
+HmCaller HmFindCaller(void);
+/* Whether no more than that many of PETSc's functions lie between hipmat and the program. */
+PetscBool HmProgramIsWithin(int calls);

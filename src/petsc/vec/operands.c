@@ -2,6 +2,7 @@
 
 #include "host/guarded.h"
 #include "petsc/runtime/counters.h"
+#include "petsc/runtime/requests.h"
 #include "petsc/vec/implementation.h"
 
 static size_t Bytes(Vec v) { return (size_t)v->map->n * sizeof(PetscScalar); }
@@ -57,11 +58,18 @@ PetscErrorCode HmVecAcquire(HmOperands *operands, Vec v, hm_access access, Petsc
   return error ? HmVecRelease(operands, error) : PETSC_SUCCESS;
 }
 
+static const char *RemedyForStaging(void)
+{
+  if (!HmProgramChoseVectors()) return NULL;
+  if (HmVecTypeIsRequested()) return "no option reached them; make them with MatCreateVecs() of a device matrix";
+  return "make them with MatCreateVecs() of a device matrix or, if they or their DM take options, add -vec_type hip";
+}
+
 static void CountStaging(const char operation[], size_t bytes)
 {
   char name[64];
   (void)snprintf(name, sizeof name, "%s with host vectors", operation);
-  HmFallback(name, bytes, "add -vec_type hip, or -dm_vec_type hip for the vectors of a DM");
+  HmFallback(name, bytes, RemedyForStaging());
 }
 
 PetscErrorCode HmVecRelease(HmOperands *operands, PetscErrorCode error)

@@ -154,6 +154,7 @@ PetscErrorCode HmVecGetHostArray(Vec v, hm_access access, void *array)
   HmVecState *state = HmVecStateOf(v);
   HmView *view = &state->view;
   PetscFunctionBegin;
+  HmStorageNoteHolder(view->storage);
   PetscCall(HmStorageAcquire(view->storage, v, HM_ON_HOST, access, RangeOf(v, view), array));
 
   if (access & HM_WRITE) {

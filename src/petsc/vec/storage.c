@@ -2,6 +2,8 @@
 
 #include "host/guarded.h"
 #include "petsc/runtime/counters.h"
+#include "petsc/runtime/iterations.h"
+#include "petsc/runtime/stack.h"
 #include "petsc/vec/aliases.h"
 
 PetscErrorCode HmStorageCreate(PetscInt n, const PetscScalar *array, PetscScalar *allocated, HmStorage **storage)
@@ -35,16 +37,33 @@ PetscErrorCode HmStorageDestroy(HmStorage **storage)
   PetscFunctionReturn(HmError(status));
 }
 
-static void ReportCopyOfHeld(const HmStorage *s, size_t bytes)
+static void ReportCopyOfHeld(HmStorage *s, size_t bytes)
 {
+  const char *what = "a vector whose array is out", *remedy = "call VecRestoreArray() before other operations on the vector";
   if (!bytes) return;
-  if (s->lent)
-    HmFallback("a vector on a lent or placed array", bytes,
-               "work on a VecDuplicate() of it, and VecCopy() the result back");
-  else if (s->aliased)
-    HmFallback("a vector whose array another vector uses", bytes,
-               "give its parts back first, as with DMCompositeRestoreAccess()");
-  else HmFallback("a vector whose array is out", bytes, "call VecRestoreArray() before other operations on the vector");
+
+  if (s->lent) {
+    what = "a vector on a lent or placed array";
+    remedy = "work on a VecDuplicate() of it, and VecCopy() the result back";
+  } else if (s->aliased) {
+    what = "a vector whose array another vector uses";
+    remedy = "give its parts back first, as with DMCompositeRestoreAccess()";
+  } else if (!s->held_by_program) {
+    what = "a vector whose array PETSc or SLEPc holds";
+    remedy = NULL;
+  }
+  if (s->lent || s->aliased) remedy = HmProgramChoseVectors() ? remedy : NULL;
+  s->copied_while_held = PETSC_TRUE;
+  HmFallback(what, bytes, remedy);
+}
+
+/* Looking at the stack costs too much for each VecSetValues(), but little beside a copy. */
+void HmStorageNoteHolder(HmStorage *s)
+{
+  if (s->buffer.holds || s->buffer.read_holds) return;
+  if (s->copied_while_held || s->buffer.sides == HM_ON_DEVICE) s->held_by_program = HmFindCaller().in_program;
+  else s->held_by_program = HmInnermostSolve() ? PETSC_FALSE : PETSC_TRUE;
+  s->copied_while_held = PETSC_FALSE;
 }
 
 /* Most work vectors never reach the host, so the host's array waits for its first use. */

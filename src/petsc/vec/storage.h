@@ -11,6 +11,7 @@ typedef struct {
   PetscBool lent;           /* the host's array is somebody else's, and so is held for good */
   PetscBool aliased;        /* another vector stands on the host's array, which is held for that long */
   PetscBool may_be_aliased; /* its address has been given out since the last search */
+  PetscBool held_by_program, copied_while_held; /* for the report */
   HmDeferral *deferral;     /* during a solve; see HmStorageDefer() */
   int old_aliases;          /* those that the deferral covers */
   int marks_zeros; /* a count; while it is positive, VecSet() to zero stores nothing until the entries are read */
@@ -26,6 +27,8 @@ PetscErrorCode HmStorageDestroy(HmStorage **storage);
 PetscErrorCode HmStorageAcquire(HmStorage *storage, Vec v, hm_side side, hm_access access, hm_range range,
                                 void *pointer);
 PetscErrorCode HmStorageWritten(HmStorage *storage, hm_side side, hm_range range);
+/* Call it before the array is given out. */
+void HmStorageNoteHolder(HmStorage *storage);
 /* Ends a hold on the host's array, for reading or for writing. */
 void HmStorageEndHold(HmStorage *storage, hm_access access);
 

@@ -1,5 +1,6 @@
 #include "petsc/vec/type.h"
 
+#include "petsc/runtime/requests.h"
 #include "petsc/vec/arithmetic.h"
 #include "petsc/vec/coo.h"
 #include "petsc/vec/host_array.h"
@@ -106,6 +107,7 @@ static PetscErrorCode AdoptOneForm(Vec v, PetscInt room, PetscBool keep_entries)
   PetscFunctionBegin;
   if (HmVecIsOurs(v)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(HmVecCreateState(v, room, keep_entries));
+  HmNoteDeviceVector();
 
   v->ops->destroy = Destroy;
   v->ops->duplicate = Duplicate;
