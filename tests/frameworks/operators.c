@@ -3,6 +3,8 @@ static const char help[] =
     "move no vectors.\n  -only TEXT  the cases whose name or options hold it\n";
 #include "problem.h"
 
+#include <petsc/private/kspimpl.h>
+
 enum { FEW = 2, MANY = 5 };
 
 typedef struct {
@@ -141,6 +143,29 @@ static PetscErrorCode NestOfGhosted(Mat L, System *s)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode SetUpLate(KSP ksp) { return KSPSetWorkVecs(ksp, 1); }
+
+static PetscErrorCode SolveLate(KSP ksp)
+{
+  Mat A;
+  PetscFunctionBeginUser;
+  PetscCall(KSPGetOperators(ksp, &A, NULL));
+  for (ksp->its = 0; ksp->its < ksp->max_it; ksp->its++) {
+    PetscCall(MatResidual(A, ksp->vec_rhs, ksp->vec_sol, ksp->work[0]));
+    PetscCall(VecAXPY(ksp->vec_sol, 0.1, ksp->work[0]));
+  }
+  ksp->reason = KSP_CONVERGED_ITS;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A method of the program's own, which is registered after hipmat's. */
+static PetscErrorCode CreateLate(KSP ksp)
+{
+  ksp->ops->setup = SetUpLate;
+  ksp->ops->solve = SolveLate;
+  return KSPSetSupportedNorm(ksp, KSP_NORM_NONE, PC_LEFT, 1);
+}
+
 #define SPLIT                                                                                                          \
   "-pc_type fieldsplit -fieldsplit_0_ksp_type preonly -fieldsplit_0_pc_type jacobi -fieldsplit_1_ksp_type preonly "    \
   "-fieldsplit_1_pc_type jacobi "
@@ -152,6 +177,8 @@ static const Case cases[] = {
     {"host vectors", Assembled, "-ksp_type chebyshev -ksp_chebyshev_eigenvalues 0.1,2 -pc_type jacobi", PLAIN},
     {"host vectors", Assembled, "-pc_type composite -pc_composite_pcs jacobi,none -pc_composite_type multiplicative",
      PLAIN},
+    {"host vectors", Assembled, "-ksp_type hipcg -pc_type jacobi", PLAIN},
+    {"late type", Assembled, "-ksp_type late -pc_type jacobi", PLAIN},
     {"gasm", Assembled, "-pc_type gasm -sub_pc_type jacobi", PLAIN},
     {"gasm", Assembled, "-pc_type gasm -pc_gasm_total_subdomains 4 -pc_gasm_overlap 1 -sub_pc_type jacobi", TRANSPOSED},
     {"gasm", Assembled, "-pc_type gasm -pc_gasm_total_subdomains 1 -pc_gasm_type basic -sub_pc_type jacobi", PLAIN},
@@ -247,9 +274,45 @@ static PetscErrorCode Run(const Case *c, Side side, Vec *answer)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode MaijOfLevel(void)
+{
+  PetscReal norm[2];
+  Mat A, P, interlaced;
+  MatType type;
+  PC pc;
+  PetscFunctionBeginUser;
+  PetscCall(UseOptions("-pc_type gamg -hipmat_gamg_host_limit 1000 -pc_mg_levels 2 -mg_coarse_pc_type jacobi"));
+  PetscCall(CreateLaplacian(MATSELLHIP, 0.01, &A));
+  PetscCall(PCCreate(PETSC_COMM_WORLD, &pc));
+  PetscCall(PCSetOperators(pc, A, A));
+  PetscCall(PCSetFromOptions(pc));
+  PetscCall(PCSetUp(pc));
+  PetscCall(PCMGGetInterpolation(pc, 1, &P));
+  PetscCall(MatGetType(P, &type));
+  Expect(strstr(type, "hiplevel"), "The prolongator has the type %s", type);
+
+  PetscCall(MatCreateMAIJ(P, 4, &interlaced));
+  for (int i = 0; i < 2; i++) {
+    Vec x, y;
+    PetscCall(MatCreateVecs(i ? interlaced : P, &x, &y));
+    PetscCall(VecSet(x, 1));
+    PetscCall(MatMult(i ? interlaced : P, x, y));
+    PetscCall(VecNorm(y, NORM_2, norm + i));
+    PetscCall(VecDestroy(&x));
+    PetscCall(VecDestroy(&y));
+  }
+  Expect(PetscAbsReal(norm[1] / norm[0] - 2) < TOLERANCE, "Four copies of a level multiply wrongly");
+
+  PetscCall(MatDestroy(&interlaced));
+  PetscCall(PCDestroy(&pc));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 int main(int argc, char **argv)
 {
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
+  PetscCall(KSPRegister("late", CreateLate));
   for (const Case *c = cases; c < cases + LENGTH(cases); c++) {
     Vec answer[2];
     if (!IsChosen(c->name) && !IsChosen(c->options)) continue;
@@ -259,6 +322,7 @@ int main(int argc, char **argv)
     PetscCall(ExpectSameEntries(c->name, answer[OURS], answer[HOST], TOLERANCE));
     for (Side side = HOST; side <= OURS; side++) PetscCall(VecDestroy(answer + side));
   }
+  if (IsChosen("maij")) PetscCall(MaijOfLevel());
   PetscCall(PetscFinalize());
   return 0;
 }

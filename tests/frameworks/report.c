@@ -66,7 +66,19 @@ static PetscErrorCode Multiply(PetscBool host_vectors)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode HostVectors(void) { return Multiply(PETSC_TRUE); }
+static PetscErrorCode HostVectors(void)
+{
+  Mat shell;
+  Vec v;
+  PetscFunctionBeginUser;
+  PetscCall(MatCreateShell(PETSC_COMM_WORLD, PETSC_DECIDE, PETSC_DECIDE, ROWS, ROWS, NULL, &shell));
+  PetscCall(MatCreateVecs(shell, &v, NULL));
+  Expect(IsDeviceVector(v), "A shell does not follow -vec_type");
+  PetscCall(VecDestroy(&v));
+  PetscCall(MatDestroy(&shell));
+  PetscFunctionReturn(Multiply(PETSC_TRUE));
+}
+
 static PetscErrorCode HeldByProgram(void) { return Multiply(PETSC_FALSE); }
 
 /* The matrix is converted by whichever use comes first, and so is one that replaces it. */

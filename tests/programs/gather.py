@@ -28,6 +28,7 @@ CASES = [
     case("snes-ex5", 3, "cg", "-pc_type gamg", CYCLIC),
     case("snes-ex5", 2, "cg", "-pc_type jacobi -snes_type newtontr -snes_ksp_ew"),
     case("snes-ex19", 2, "fgmres", "-pc_type fieldsplit -fieldsplit_temperature_pc_type jacobi"),
+    case("ksp-ex45", 2, "gmres", "-pc_type gasm"),
     case("ts-ex13", 2, "gmres", "-pc_type jacobi"),
 ]
 
@@ -57,6 +58,8 @@ def judge(settings, case):
         return "FAIL", "a rank that need not solve starts the GPU"
     if ("shared GPU" in ours.report) != bool(case.placement):
         return "FAIL", "the report is wrong about ranks that share a GPU"
+    if ("no setting that the program made" in ours.errors) != ("gasm" in case.options):
+        return "FAIL", "the warning of lost settings is wrong"
     return "pass", f"iterations {counts[1]}, on the host {counts[0]}"
 
 

@@ -21,16 +21,18 @@ TUTORIALS = {
     "ts-ex13": ("ts/tutorials/ex13", "-da_grid_x 5 -da_grid_y 257 -ts_max_steps 1", 1285),
 }
 JACOBI_SMOOTHER = "-mg_levels_pc_type jacobi"
+HOST_DM = "-dm_vec_type standard"
 SOLVERS = {
     "jacobi": "-pc_type jacobi",
     "ilu": "-pc_type bjacobi -sub_pc_type ilu",
     "icc": "-pc_type bjacobi -sub_pc_type icc",
     "gamg": f"-pc_type gamg {JACOBI_SMOOTHER}",
     "mg": f"-pc_type mg -pc_mg_levels 2 -pc_mg_galerkin {JACOBI_SMOOTHER} -mg_coarse_pc_type jacobi",
-    "control": "-pc_type jacobi -vec_type standard -dm_vec_type standard",  # it must be seen to move vectors
+    "mg-host-dm": f"-pc_type mg -pc_mg_levels 2 -pc_mg_galerkin {JACOBI_SMOOTHER} -mg_coarse_pc_type jacobi {HOST_DM}",
+    "control": "-pc_type kaczmarz",  # it works on the host, and must be seen to move vectors
 }
 # The first has no grid to coarsen. PETSc's own ICC never ends on the second's matrix, which is not symmetric.
-IMPOSSIBLE = [("ksp-ex2", "mg"), ("ts-ex13", "icc")]
+IMPOSSIBLE = [("ksp-ex2", "mg"), ("ksp-ex2", "mg-host-dm"), ("ts-ex13", "icc")]
 STRIDES = {"default": 3, "full": 1}
 
 Case = namedtuple("Case", "name tutorial solver ranks mat_type")

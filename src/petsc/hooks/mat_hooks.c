@@ -17,6 +17,7 @@ PetscErrorCode HmMatHooksRegister(void)
   PetscCall(HmShellVectorsRegister());
   PetscCall(HmOrderingRegister());
   PetscCall(HmGraphRegister());
+  PetscCall(HmLevelMaijRegister());
   PetscCall(HmExactPCRegister());
   PetscCall(HmILUShiftRegister());
   PetscCall(HmJacobiErrorsRegister());

@@ -7,6 +7,7 @@ PetscErrorCode HmRetypingRegister(void);
 PetscErrorCode HmMatrixFreeRegister(void);
 PetscErrorCode HmHeldArraysRegister(void);
 PetscErrorCode HmConversionRegister(void);
+PetscErrorCode HmLevelMaijRegister(void);
 PetscErrorCode HmMixedSumsRegister(void);
 PetscErrorCode HmDenseOperandsRegister(void);
 PetscErrorCode HmSubclassRegister(void);

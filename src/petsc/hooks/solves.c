@@ -1,8 +1,10 @@
 /* Replaces: the set-up and the solve of every KSP type, by ones that first borrow the vectors (vec/borrow.h).
-   They also convert the operators under -hipmat_convert, and tell the report where iterations begin.
+   They also convert the operators under -hipmat_convert, and tell the report where iterations begin. And PETSc's own
+   calls of KSPCreateVecs() and KSPSetUp() (redirect.c).
    Why: a Krylov method clones its work vectors from the solution, and frameworks hand it host vectors, or vectors on
    arrays of their own. The operator has no say.
    Without it: the method and the finest smoother run on the host, and each multiply copies two vectors. */
+#include "petsc/hooks/redirect.h"
 #include "petsc/hooks/vec_hooks.h"
 #include "petsc/mat/operators.h"
 #include "petsc/mat/vectors.h"
@@ -60,25 +62,50 @@ static PetscErrorCode UseDeviceVectors(PC pc)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Before the first solve the work vectors come from a DM or from the operator, which may make host vectors. */
-static PetscErrorCode SetUpOnDevice(KSP ksp, Method set_up)
+/* The vectors that a KSP clones. Before the first solve they would come from a DM or from the operator, which may make
+   host vectors, so one of those stands in for the solution. */
+typedef struct {
+  HmBorrowed borrowed;
+  Vec *stand_in;
+} Models;
+
+static PetscErrorCode BorrowModels(KSP ksp, Models *models)
 {
   Mat A = ksp->pc->mat;
-  HmBorrowed borrowed = NULL;
-  Vec *model = NULL;
   PetscFunctionBegin;
   PetscCall(UseDeviceVectors(ksp->pc));
-  if (!ksp->vec_sol && A && (ksp->dm || !HmMatMakesDeviceVectors(A))) PetscCall(KSPCreateVecs(ksp, 1, &model, 0, NULL));
-  if (model) ksp->vec_sol = *model;
+  if (!ksp->vec_sol && A && (ksp->dm || !HmMatMakesDeviceVectors(A)))
+    PetscCall(KSPCreateVecs(ksp, 1, &models->stand_in, 0, NULL));
+  if (models->stand_in) ksp->vec_sol = *models->stand_in;
 
-  PetscErrorCode error = HmVecBorrow(&borrowed, ksp->vec_sol, HM_READ);
-  if (!error) error = HmVecBorrow(&borrowed, ksp->vec_rhs, HM_READ);
-  if (!error) error = set_up(ksp);
-  error = HmBorrowedReturn(&borrowed, error);
+  PetscCall(HmVecBorrow(&models->borrowed, ksp->vec_sol, HM_READ));
+  PetscCall(HmVecBorrow(&models->borrowed, ksp->vec_rhs, HM_READ));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
-  if (model) ksp->vec_sol = NULL;
-  if (model) PetscCall(VecDestroyVecs(1, &model));
+static PetscErrorCode ReturnModels(KSP ksp, Models *models, PetscErrorCode error)
+{
+  PetscFunctionBegin;
+  error = HmBorrowedReturn(&models->borrowed, error);
+  if (!models->stand_in) PetscFunctionReturn(error);
+
+  ksp->vec_sol = NULL;
+  PetscCall(VecDestroyVecs(1, &models->stand_in));
   PetscFunctionReturn(error);
+}
+
+/* Multigrid asks its smoothers for the vectors of its levels. */
+static PetscErrorCode CreateVecs(KSP ksp, PetscInt rights, Vec *right[], PetscInt lefts, Vec *left[])
+{
+  Models models = {NULL, NULL};
+  PetscBool on_device = PETSC_FALSE;
+  HmOperatorParts parts;
+  PetscFunctionBegin;
+  if (((PetscObject)ksp)->type_name) PetscCall(Survey(ksp, &parts, &on_device));
+
+  PetscErrorCode error = on_device ? BorrowModels(ksp, &models) : PETSC_SUCCESS;
+  if (!error) error = KSPCreateVecs(ksp, rights, right, lefts, left);
+  PetscFunctionReturn(ReturnModels(ksp, &models, error));
 }
 
 /* A composite preconditioner applies its members without a solve in which we would see them. */
@@ -163,6 +190,7 @@ static PetscErrorCode Solve(KSP ksp)
 /* Several types choose their solve in the set-up, and hooks below this one look at it there. */
 static PetscErrorCode SetUp(KSP ksp)
 {
+  Models models = {NULL, NULL};
   HmOperatorParts parts;
   PetscBool on_device;
   Parent *parent;
@@ -173,7 +201,9 @@ static PetscErrorCode SetUp(KSP ksp)
 
   if (parent->only_converts) ksp->setupnewmatrix = PETSC_FALSE;
   if (ksp->ops->solve == Solve) ksp->ops->solve = parent->solve;
-  const PetscErrorCode error = on_device ? SetUpOnDevice(ksp, parent->set_up) : parent->set_up(ksp);
+  PetscErrorCode error = on_device ? BorrowModels(ksp, &models) : PETSC_SUCCESS;
+  if (!error) error = parent->set_up(ksp);
+  error = ReturnModels(ksp, &models, error);
   parent->solve = ksp->ops->solve;
   if (parent->solve) ksp->ops->solve = Solve;
 
@@ -200,8 +230,7 @@ static PetscErrorCode Wrap(KSP ksp)
 #define EIGHT(X, high) X(high##0) X(high##1) X(high##2) X(high##3) X(high##4) X(high##5) X(high##6) X(high##7)
 #define EACH_SLOT(X)                                                                                                   \
   EIGHT(X, 00)                                                                                                         \
-  EIGHT(X, 01) EIGHT(X, 02) EIGHT(X, 03) EIGHT(X, 04) EIGHT(X, 05) EIGHT(X, 06) EIGHT(X, 07) EIGHT(X, 010)             \
-      EIGHT(X, 011)
+  EIGHT(X, 01) EIGHT(X, 02) EIGHT(X, 03) EIGHT(X, 04) EIGHT(X, 05) EIGHT(X, 06) EIGHT(X, 07) EIGHT(X, 010) EIGHT(X, 011)
 enum { SLOTS = 80 };
 static Method parent_constructors[SLOTS];
 
@@ -219,8 +248,23 @@ EACH_SLOT(DEFINE)
 #define NAME(slot) Create##slot,
 static const Method constructors[SLOTS] = {EACH_SLOT(NAME)};
 
+/* For a type that was registered after this library, as petsc4py's is. */
+static PetscErrorCode SetUpAnyType(KSP ksp)
+{
+  Method create = NULL;
+  int slot = 0;
+  PetscFunctionBegin;
+  if (ksp && ksp->setupstage == KSP_SETUP_NEW && ((PetscObject)ksp)->type_name)
+    PetscCall(PetscFunctionListFind(KSPList, ((PetscObject)ksp)->type_name, &create));
+  while (create && slot < SLOTS && constructors[slot] != create) slot++;
+  if (slot == SLOTS) PetscCall(Wrap(ksp));
+  PetscFunctionReturn(KSPSetUp(ksp));
+}
+
 PetscErrorCode HmSolvesRegister(void)
 {
+  static const HmRedirection table[] = {
+      HM_REDIRECTION(KSPCreateVecs, CreateVecs), HM_REDIRECTION(KSPSetUp, SetUpAnyType), {NULL, NULL}};
   const char **types;
   int count;
   PetscFunctionBegin;
@@ -233,5 +277,6 @@ PetscErrorCode HmSolvesRegister(void)
     PetscCall(KSPRegister(types[slot], constructors[slot]));
   }
   PetscCall(PetscFree(types));
+  PetscCall(HmRedirect(table));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -136,6 +136,20 @@ PetscErrorCode HmPCReadOwnOptions(PC pc)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Whether the program made any such call cannot be seen. */
+static PetscErrorCode WarnOfLostSettings(PC pc)
+{
+  static bool warned;
+  const bool has_none = IsType(pc, PCNONE) || IsType(pc, PCFIELDSPLIT); /* splits.c carries the second's over */
+  if (warned || has_none) return PETSC_SUCCESS;
+
+  warned = true;
+  return PetscFPrintf(PETSC_COMM_SELF, PETSC_STDERR,
+                      "hipmat: hipgather gives the preconditioner %s its options, but no setting that the program made "
+                      "by a call\n",
+                      ((PetscObject)pc)->type_name);
+}
+
 PetscErrorCode HmPCCreateLike(PC pc, MPI_Comm comm, PC *inner, void **spare)
 {
   PetscObject model = (PetscObject)pc;
@@ -152,8 +166,10 @@ PetscErrorCode HmPCCreateLike(PC pc, MPI_Comm comm, PC *inner, void **spare)
   if (direct) PetscCall(CopyDirectSolver(pc, *inner));
 
   if (pc->setfromoptionscalled) PetscCall(HmPCReadOwnOptions(*inner));
-  if (CanShare(pc, *inner)) PetscCall(Share(pc, *inner, spare));
-  else if (pc->setupcalled) PetscTryTypeMethod(pc, reset);
+  if (CanShare(pc, *inner)) PetscFunctionReturn(Share(pc, *inner, spare));
+
+  if (!direct && !PetscGlobalRank) PetscCall(WarnOfLostSettings(pc));
+  if (pc->setupcalled) PetscTryTypeMethod(pc, reset);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
