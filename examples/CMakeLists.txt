@@ -73,8 +73,9 @@ function(recipe_test name modules options)
   execute_process(COMMAND ${CMAKE_COMMAND} -E env ${petsc4py_environment} ${HIPMAT_PETSC4PY_PYTHON} -c
                   "import importlib.util as u\nassert all(map(u.find_spec, '${modules}'.split()))"
                   RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
-  if(failed OR HIPMAT_COMPLEX OR HIPMAT_SINGLE)
-    hipmat_skip_test(recipe.${name} "this needs ${modules}, for a real PETSc in double precision" LABELS long recipes)
+  if(failed OR HIPMAT_COMPLEX OR HIPMAT_SINGLE OR HIPMAT_TEST_PETSC_VECTORS)
+    hipmat_skip_test(recipe.${name} "this needs ${modules}, for a real, double PETSc without a GPU"
+                     LABELS long recipes)
     return()
   endif()
   foreach(ranks 1 2)

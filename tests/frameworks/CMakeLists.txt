@@ -1,3 +1,8 @@
+if(HIPMAT_TEST_PETSC_VECTORS)
+  hipmat_skip_test(frameworks "this PETSc's own device vectors take the place of hipmat's" LABELS hooks)
+  return()
+endif()
+
 add_library(test-frameworks-problem OBJECT problem.c)
 target_include_directories(test-frameworks-problem PUBLIC ../support)
 target_link_libraries(test-frameworks-problem PUBLIC hipmat m)

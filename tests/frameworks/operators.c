@@ -281,13 +281,13 @@ static PetscErrorCode MaijOfLevel(void)
   MatType type;
   PC pc;
   PetscFunctionBeginUser;
-  PetscCall(UseOptions("-pc_type gamg -hipmat_gamg_host_limit 1000 -pc_mg_levels 2 -mg_coarse_pc_type jacobi"));
+  PetscCall(UseOptions("-pc_type gamg -hipmat_gamg_host_limit 1000 -pc_mg_levels 3 -mg_coarse_pc_type jacobi"));
   PetscCall(CreateLaplacian(MATSELLHIP, 0.01, &A));
   PetscCall(PCCreate(PETSC_COMM_WORLD, &pc));
   PetscCall(PCSetOperators(pc, A, A));
   PetscCall(PCSetFromOptions(pc));
   PetscCall(PCSetUp(pc));
-  PetscCall(PCMGGetInterpolation(pc, 1, &P));
+  PetscCall(PCMGGetInterpolation(pc, 2, &P));
   PetscCall(MatGetType(P, &type));
   Expect(strstr(type, "hiplevel"), "The prolongator has the type %s", type);
 

@@ -226,11 +226,13 @@ static PetscErrorCode Wrap(KSP ksp)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A constructor is not told its type, so each type needs one of its own. PETSc 3.26 has 50. */
+/* A constructor is not told its type, so each type needs one of its own. They are numbered in octal. Types
+   beyond the last are wrapped as late ones are. */
+// clang-format off
 #define EIGHT(X, high) X(high##0) X(high##1) X(high##2) X(high##3) X(high##4) X(high##5) X(high##6) X(high##7)
-#define EACH_SLOT(X)                                                                                                   \
-  EIGHT(X, 00)                                                                                                         \
-  EIGHT(X, 01) EIGHT(X, 02) EIGHT(X, 03) EIGHT(X, 04) EIGHT(X, 05) EIGHT(X, 06) EIGHT(X, 07) EIGHT(X, 010) EIGHT(X, 011)
+#define EACH_SLOT(X) EIGHT(X, 00) EIGHT(X, 01) EIGHT(X, 02) EIGHT(X, 03) EIGHT(X, 04) \
+                     EIGHT(X, 05) EIGHT(X, 06) EIGHT(X, 07) EIGHT(X, 010) EIGHT(X, 011)
+// clang-format on
 enum { SLOTS = 80 };
 static Method parent_constructors[SLOTS];
 

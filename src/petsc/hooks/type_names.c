@@ -5,6 +5,7 @@
    host, and so do TAO's reduced systems. */
 #include "petsc/hooks/redirect.h"
 #include "petsc/hooks/vec_hooks.h"
+#include "petsc/mat/dense/arrays.h"
 #include "petsc/mat/operators.h"
 #include "petsc/mat/vectors.h"
 #include "petsc/vec/vec.h"
@@ -84,17 +85,8 @@ static PetscErrorCode CreateVecs(Mat A, Vec *right, Vec *left)
 static PetscErrorCode CreateDense(MPI_Comm comm, VecType type, PetscInt m, PetscInt n, PetscInt M, PetscInt N,
                                   PetscInt stride, PetscScalar *array, Mat *A)
 {
-  const bool ours = IsFromVector(type) || strstr(type, VECHIP);
-  PetscFunctionBegin;
-  if (!ours || array)
-    PetscFunctionReturn(MatCreateDenseFromVecType(comm, ours ? VECSTANDARD : type, m, n, M, N, stride, array, A));
-
-  PetscCall(MatCreate(comm, A));
-  PetscCall(MatSetSizes(*A, m, n, M, N));
-  PetscCall(MatSetType(*A, MATDENSEHIP));
-  if (stride > 0) PetscCall(MatDenseSetLDA(*A, stride));
-  PetscCall(MatSetUp(*A));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  if (IsFromVector(type) || strstr(type, VECHIP)) return HmDenseCreate(comm, m, n, M, N, stride, array, A);
+  return MatCreateDenseFromVecType(comm, type, m, n, M, N, stride, array, A);
 }
 #endif
 
