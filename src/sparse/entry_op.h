@@ -25,10 +25,14 @@ typedef struct {
 } hm_entry_op;
 
 static inline bool hm_entry_op_needs_places(const hm_entry_op *op) { return op->kind <= HM_ADD_SCALED; }
+static inline bool hm_entry_op_writes(const hm_entry_op *op)
+{
+  return op->kind != HM_EXTRACT && op->kind != HM_READ_DIAGONAL;
+}
 static inline bool hm_entry_op_needs_indices(const hm_entry_op *op) { return op->kind >= HM_SHIFT; }
 
 /* The pattern is read only if the operation needs indices. */
 HM_API hm_status hm_csr_apply(const hm_csr *a, const hm_entry_op *op);
-/* place[i] is where row i's entries in this layout start in CSR order; NULL if the op needs no places.
-   With `advance`, it is moved past them, ready for the layout that holds the next columns. */
+/* The values must be stored in full. place[i] is where row i's entries in this layout start in CSR order; NULL if the
+   op needs no places. With `advance`, it is moved past them, ready for the layout that holds the next columns. */
 HM_API hm_status hm_sell_apply(const hm_sell *a, const hm_entry_op *op, int32_t *place, bool advance);

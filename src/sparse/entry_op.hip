@@ -1,6 +1,6 @@
 #include "sparse/entry_op.h"
 
-#include "sparse/sell/segment.hpp"
+#include "sparse/sell/entries.hpp"
 
 namespace hm
 {
@@ -43,35 +43,6 @@ __global__ void apply_to_csr(hm_csr a, EntryOp apply)
   const int32_t row = located ? range_holding(a.start, a.rows, (int32_t)p) : 0;
   apply(row, located ? a.column[p] : 0, p, a.value + p);
 }
-
-__global__ void apply_to_slices(hm_sell a, EntryOp apply, int32_t *place, bool advance)
-{
-  const SliceRow r(a, a.height, thread_in_grid() / a.height, (int)(thread_in_grid() % a.height));
-  if (r.row < 0) return;
-  int32_t p = place ? place[r.row] : 0;
-  for (int k = 0; k < r.width; k++) {
-    const int32_t j = r.encoding == HM_DIAGONALS ? r.column<HM_DIAGONALS>(a.height, k)
-                      : r.encoding == HM_OFFSETS ? r.column<HM_OFFSETS>(a.height, k)
-                                                 : r.column<HM_FULL>(a.height, k);
-    if (j >= 0) apply(r.row, j, p++, r.value + (size_t)k * a.height);
-  }
-  if (place && advance) place[r.row] = p;
-}
-
-__global__ void apply_to_segments(hm_sell a, EntryOp apply, int32_t *place, bool advance)
-{
-  const int64_t number = thread_in_grid() / wave_size();
-  if (number >= a.segment_count) return;
-  const hm_segment s = a.segments[number];
-  const uint32_t *index = a.index + s.index;
-  for (int k = lane(); k < s.length; k += wave_size()) {
-    const int32_t j = s.encoding == HM_DIAGONALS ? segment_column<HM_DIAGONALS>(index, s.length, k)
-                      : s.encoding == HM_OFFSETS ? segment_column<HM_OFFSETS>(index, s.length, k)
-                                                 : segment_column<HM_FULL>(index, s.length, k);
-    apply(s.row, j, s.source + k, a.segment_values + s.value + k);
-  }
-  if (advance && lane() == 0 && number == s.first_part + s.parts - 1) place[s.row] = s.source + s.length;
-}
 } // namespace
 } // namespace hm
 
@@ -85,7 +56,7 @@ hm_status hm_csr_apply(const hm_csr *a, const hm_entry_op *op)
 hm_status hm_sell_apply(const hm_sell *a, const hm_entry_op *op, int32_t *place, bool advance)
 {
   const EntryOp apply(*op);
-  HM_TRY(launch("SELL entries", threads_for((int64_t)a->slice_count * a->height), apply_to_slices, *a, apply, place,
-                advance));
-  return launch("long-row entries", waves_for(a->segment_count), apply_to_segments, *a, apply, place, advance);
+  hm_scalar *values = static_cast<hm_scalar *>(a->values);
+  return for_each_entry(
+      "SELL entries", *a, HM_LAMBDA(Entry e) { apply(e.row, e.column, e.place, values + e.value); }, place, advance);
 }

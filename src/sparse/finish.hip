@@ -41,7 +41,7 @@ hm_status hm_start_from_addend(const hm_multiply *m, int64_t rows)
   return m->addend ? hm_copy(m->y, m->addend, bytes) : hm_set_bytes(m->y, 0, bytes);
 }
 
-hm_status hm_relax(const hm_multiply *operands, int32_t rows, const hm_scalar *r)
+static hm_status relax(const hm_multiply *operands, int32_t rows, const hm_scalar *r)
 {
   const hm_multiply m = *operands;
   return for_each(
@@ -54,7 +54,7 @@ hm_status hm_sum_parts(int64_t count, const hm_scalar *parts, hm_scalar *sum)
   return launch("sum of parts", {1, threads}, sum_terms<Part>, count, count, Part{parts}, sum);
 }
 
-hm_status hm_finish_dot(const hm_multiply *m, int32_t rows)
+static hm_status finish_dot(const hm_multiply *m, int32_t rows)
 {
   HM_ARENA(arena);
   constexpr int64_t span = (int64_t)default_block * terms_in_flight;
@@ -63,4 +63,17 @@ hm_status hm_finish_dot(const hm_multiply *m, int32_t rows)
   HM_TRY(HM_TEMPORARY(&arena, blocks, &parts));
   HM_TRY(launch("dot after a multiply", {blocks}, sum_terms<Product>, rows, span, Product{m->x, m->y}, parts));
   return hm_sum_parts(blocks, parts, m->dot);
+}
+
+hm_status hm_multiply_in_steps(hm_plain_multiply plain, const void *matrix, int32_t rows, const hm_multiply *m)
+{
+  HM_ARENA(arena);
+  hm_multiply first = *m;
+  first.relax = {};
+  first.dot = nullptr;
+  if (m->relax.scale) HM_TRY(HM_TEMPORARY(&arena, rows, &first.y));
+
+  HM_TRY(plain(matrix, &first));
+  if (m->relax.scale) HM_TRY(relax(m, rows, first.y));
+  return m->dot ? finish_dot(m, rows) : HM_OK;
 }

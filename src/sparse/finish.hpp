@@ -29,6 +29,19 @@ HM_DEVICE hm_scalar store_row(const hm_multiply &m, int32_t row, hm_scalar adden
   return m.y[row] = m.relax.scale ? relaxed_row(m, row).of(r) : r;
 }
 
+/* A kernel for more columns than there are repeats the last, and drops what it gets for those. */
+HM_DEVICE const hm_scalar *column_of(const hm_block_multiply &m, int c)
+{
+  return m.x + smaller(c, m.count - 1) * m.x_stride;
+}
+
+HM_DEVICE void store_in_column(const hm_block_multiply &m, int c, int32_t row, hm_scalar sum)
+{
+  if (c >= m.count) return;
+  hm_scalar *y = m.y + c * m.y_stride + row;
+  *y = m.adds ? *y + sum : sum;
+}
+
 /* Every thread of the block must call it. */
 HM_DEVICE void store_block_sum(hm_scalar term, hm_scalar *sum)
 {

@@ -1,6 +1,5 @@
 #include "sparse/matrix.h"
 
-#include "sparse/finish.h"
 #include "sparse/vendor_form.h"
 #include "vector/vector.h"
 
@@ -14,8 +13,9 @@ typedef struct {
   hm_structure *structure; /* the matrix's or its transpose; NULL until the form is built */
   const int32_t *source;   /* of a transpose's entries */
   const hm_sell_layout *layout;
+  hm_sell_values *sell;
   hm_vendor_form vendor;
-  hm_scalar *values; /* NULL for the vendor's plain form, which reads the buffer's */
+  hm_scalar *values; /* of the vendor's transposed form; its plain one reads the buffer's */
   uint64_t version;  /* of the buffer, when the values were loaded */
 } form;
 
@@ -48,6 +48,7 @@ hm_matrix *hm_matrix_retain(hm_matrix *matrix)
 static hm_status destroy_form(form *f)
 {
   hm_status status = hm_vendor_form_destroy(&f->vendor);
+  status = hm_first_failure(status, hm_values_destroy(&f->sell));
   if (f->layout) status = hm_first_failure(status, hm_structure_release_sell(f->structure, &f->layout));
   status = hm_first_failure(status, hm_release(&f->values));
   *f = (form){0};
@@ -76,6 +77,7 @@ hm_status hm_matrix_release(hm_matrix **matrix)
 hm_status hm_matrix_set_format(hm_matrix *m, const hm_format *format)
 {
   const bool same = format->sell == m->format.sell && format->spmv == m->format.spmv &&
+                    !memcmp(&format->values, &m->format.values, sizeof format->values) &&
                     !memcmp(&format->request, &m->format.request, sizeof format->request);
   m->format = *format;
   return same ? HM_OK : destroy_forms(m);
@@ -98,9 +100,12 @@ int32_t hm_matrix_filled_rows(const hm_matrix *m, const int32_t **start)
   return sell ? (int32_t)(sell->rows.rows - sell->rows.empty_rows) : m->forms[PLAIN].vendor.filled_rows;
 }
 
+/* A rounded form cannot stand in for the buffer. */
+static bool has_exact_sell(const hm_matrix *m) { return m->forms[PLAIN].layout && !m->format.values.single; }
+
 static bool sell_is_current(const hm_matrix *m)
 {
-  return m->forms[PLAIN].layout && hm_buffer_unchanged_since(&m->values, m->forms[PLAIN].version);
+  return has_exact_sell(m) && hm_buffer_unchanged_since(&m->values, m->forms[PLAIN].version);
 }
 
 static bool buffer_is_on_device(const hm_matrix *m) { return hm_buffer_is_current(&m->values, HM_ON_DEVICE); }
@@ -111,7 +116,7 @@ static hm_status apply_to_sell(const form *f, const hm_entry_op *op)
   HM_ARENA(arena);
   const int32_t *row_start = NULL;
   if (hm_entry_op_needs_places(op)) HM_TRY(hm_structure_row_starts(f->structure, &arena, &row_start));
-  return hm_layout_apply(f->layout, f->values, row_start, op);
+  return hm_values_apply(f->sell, row_start, op);
 }
 
 static hm_status apply_to_buffer(hm_matrix *m, const hm_entry_op *op)
@@ -154,7 +159,7 @@ hm_status hm_matrix_read_values(hm_matrix *m, hm_arena *arena, const hm_scalar *
 hm_status hm_matrix_change(hm_matrix *m, const hm_entry_op *op)
 {
   const bool overwrites = op->kind == HM_ZERO;
-  const bool in_sell = overwrites ? m->forms[PLAIN].layout != NULL : sell_is_current(m);
+  const bool in_sell = overwrites ? has_exact_sell(m) : sell_is_current(m);
   const bool in_buffer = overwrites ? m->values.device != NULL : buffer_is_on_device(m);
 
   hm_status status = in_sell ? apply_to_sell(m->forms + PLAIN, op) : HM_OK;
@@ -178,7 +183,7 @@ static hm_status build_form(hm_matrix *m, bool transposed, form *f)
 
   if (m->format.sell) {
     HM_TRY(hm_structure_sell(f->structure, &m->format.request, &f->layout));
-    return hm_layout_new_values(f->layout, &f->values);
+    return hm_values_create(f->layout, m->format.values, &f->sell);
   }
 
   bool sorted; /* kept by the structure, as when a layout is built */
@@ -220,7 +225,7 @@ hm_status hm_matrix_prepare(hm_matrix *m, bool transposed)
   HM_TRY(hm_matrix_build_form(m, transposed));
   if (!hm_buffer_unchanged_since(&m->values, f->version)) HM_TRY(load_form(m, f));
 
-  const bool twice = f->layout && !transposed && m->values.device;
+  const bool twice = has_exact_sell(m) && !transposed && m->values.device;
   return twice && !m->keeps_values ? hm_buffer_free_device(&m->values) : HM_OK;
 }
 
@@ -230,7 +235,7 @@ hm_status hm_matrix_diagonal(hm_matrix *m, hm_scalar *diagonal)
   hm_scalar *values;
   HM_TRY(hm_set_bytes(diagonal, 0, (size_t)hm_structure_size(m->structure).rows * sizeof *diagonal));
 
-  if (m->forms[PLAIN].layout) {
+  if (has_exact_sell(m)) {
     HM_TRY(hm_matrix_prepare(m, false));
     return apply_to_sell(m->forms + PLAIN, &op);
   }
@@ -238,32 +243,28 @@ hm_status hm_matrix_diagonal(hm_matrix *m, hm_scalar *diagonal)
   return apply_to_buffer(m, &op);
 }
 
-static hm_status multiply_form(const form *f, const hm_multiply *m)
+hm_status hm_matrix_values_info(hm_matrix *m, hm_values_info *info)
 {
-  HM_ARENA(arena);
-  const int32_t rows = hm_structure_size(f->structure).rows;
-  hm_multiply plain = {.x = m->x, .addend = m->addend, .y = m->y, .subtract = m->subtract};
-  if (m->relax.scale) HM_TRY(HM_TEMPORARY(&arena, rows, &plain.y));
-
-  HM_TRY(f->layout ? hm_layout_multiply(f->layout, f->values, &plain) : hm_vendor_form_multiply(&f->vendor, &plain));
-  if (m->relax.scale) HM_TRY(hm_relax(m, rows, plain.y));
-  return m->dot ? hm_finish_dot(m, rows) : HM_OK;
+  HM_TRY(hm_matrix_prepare(m, false));
+  return hm_values_describe(m->forms[PLAIN].sell, info);
 }
 
 hm_status hm_matrix_multiply(hm_matrix *m, bool transposed, const hm_multiply *operands)
 {
+  const form *f = m->forms + transposed;
   HM_TRY(hm_matrix_prepare(m, transposed));
-  return multiply_form(m->forms + transposed, operands);
+  return f->sell ? hm_values_multiply(f->sell, operands) : hm_vendor_form_multiply(&f->vendor, operands);
 }
 
 hm_status hm_matrix_multiply_columns(hm_matrix *m, bool transposed, const hm_block_multiply *b)
 {
   const form *f = m->forms + transposed;
   HM_TRY(hm_matrix_prepare(m, transposed));
+  if (f->sell) return hm_values_multiply_columns(f->sell, b);
+
   const hm_size size = hm_structure_size(f->structure);
   const bool packed = b->x_stride == size.columns && b->y_stride == size.rows;
-
-  if (!f->layout && size.entries && b->count > 1 && packed && !b->adds) {
+  if (size.entries && b->count > 1 && packed && !b->adds) {
     hm_scalar largest;
     HM_TRY(hm_vendor_spmm(&f->vendor.csr, m->format.spmm, b->count, b->x, b->y));
     /* The vendor's padding multiplies entries of x by zero, which carries an Inf or NaN into rows that lack them. */
@@ -271,9 +272,9 @@ hm_status hm_matrix_multiply_columns(hm_matrix *m, bool transposed, const hm_blo
     if (isfinite((hm_real)largest)) return HM_OK;
   }
 
-  for (int32_t j = 0; j < b->count && size.rows; j++) {
-    hm_scalar *y = b->y + j * b->y_stride;
-    HM_TRY(multiply_form(f, &(hm_multiply){.x = b->x + j * b->x_stride, .addend = b->adds ? y : NULL, .y = y}));
+  for (int32_t j = 0; j < b->count; j++) {
+    const hm_multiply column = hm_one_column(b, j);
+    HM_TRY(hm_vendor_form_multiply(&f->vendor, &column));
   }
   return HM_OK;
 }

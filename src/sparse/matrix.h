@@ -6,12 +6,14 @@
 
 #include "device/buffer.h"
 #include "sparse/entry_op.h"
+#include "sparse/sell/values.h"
 #include "sparse/structure.h"
 
 typedef struct {
   bool sell; /* else the vendor multiplies, with CSR */
   hm_sell_request request;
   hm_vendor_algorithm spmv, spmm;
+  hm_values_request values;
 } hm_format;
 
 typedef struct hm_matrix hm_matrix;
@@ -56,6 +58,8 @@ HM_API hm_status hm_matrix_prepare(hm_matrix *matrix, bool transposed);
 HM_API bool hm_matrix_has_form(const hm_matrix *matrix, bool transposed);
 /* Of the plain form, which must have been built. NULL if that is not SELL. */
 HM_API const hm_sell_info *hm_matrix_sell_info(const hm_matrix *matrix);
+/* Of the plain form, which must be SELL. It loads the current values. */
+HM_API hm_status hm_matrix_values_info(hm_matrix *matrix, hm_values_info *info);
 /* Of the plain form, which must have been built: the rows that have entries. Where the vendor's form leaves out the
    others, `start` gets the starts of those that are left, on the device; else NULL. */
 HM_API int32_t hm_matrix_filled_rows(const hm_matrix *matrix, const int32_t **start);

@@ -30,3 +30,19 @@ typedef struct {
   int64_t x_stride, y_stride;
   bool adds;
 } hm_block_multiply;
+
+static inline hm_block_multiply hm_some_columns(const hm_block_multiply *m, int32_t first, int32_t most)
+{
+  hm_block_multiply some = *m;
+  some.count = m->count - first < most ? m->count - first : most;
+  if (some.x) some.x += first * m->x_stride;
+  if (some.y) some.y += first * m->y_stride;
+  return some;
+}
+
+static inline hm_multiply hm_one_column(const hm_block_multiply *m, int32_t column)
+{
+  const hm_block_multiply one = hm_some_columns(m, column, 1);
+  const hm_multiply plain = {one.x, m->adds ? one.y : NULL, one.y, false, false, {NULL, NULL, 0, 0, 0}, NULL};
+  return plain;
+}

@@ -48,8 +48,9 @@ hm_status hm_vendor_form_destroy(hm_vendor_form *form)
   return hm_first_failure(status, hm_release_all(arrays));
 }
 
-hm_status hm_vendor_form_multiply(const hm_vendor_form *form, const hm_multiply *m)
+static hm_status multiply_plainly(const void *matrix, const hm_multiply *m)
 {
+  const hm_vendor_form *form = static_cast<const hm_vendor_form *>(matrix);
   const hm_real sign = m->subtract ? -1 : 1;
   if (m->addend || form->filled || !form->csr.entries) HM_TRY(hm_start_from_addend(m, form->csr.rows));
   if (!form->csr.entries) return HM_OK;
@@ -58,4 +59,9 @@ hm_status hm_vendor_form_multiply(const hm_vendor_form *form, const hm_multiply 
   const hm_scatter_map to_rows = {form->filled_rows, form->filled, nullptr, nullptr};
   HM_TRY(hm_vendor_spmv_apply(form->spmv, sign, m->x, 0, form->filled_y));
   return hm_scatter(&to_rows, HM_ADD, form->filled_y, m->y);
+}
+
+hm_status hm_vendor_form_multiply(const hm_vendor_form *form, const hm_multiply *m)
+{
+  return hm_multiply_in_steps(multiply_plainly, form, form->csr.rows, m);
 }

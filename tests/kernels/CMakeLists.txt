@@ -1,9 +1,9 @@
-add_executable(test-kernels harness.c shapes.c spmv.c entry_ops.c primitives.c limits.c product.c factors.c
+add_executable(test-kernels harness.c shapes.c spmv.c values.c entry_ops.c primitives.c limits.c product.c factors.c
                             sor.c vector.c threads.c)
 target_include_directories(test-kernels PRIVATE ../support)
 target_link_libraries(test-kernels PRIVATE hipmat_core_objects m)
 
-set(quick_subjects spmv-options entry-ops primitives product factors sor vector threads)
+set(quick_subjects spmv-options values entry-ops primitives product factors sor vector threads)
 if(HIPMAT_BACKEND STREQUAL "emu")
   target_sources(test-kernels PRIVATE emulator.c)
   hipmat_hip_sources(test-kernels block_order.hip)

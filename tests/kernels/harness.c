@@ -96,7 +96,7 @@ static void run(void (*test)(void))
     seed = 1;
     test();
     CHECK(hm_counters()->launches > 0);
-    CHECK(hm_counters()->bytes_in_use == 0 || test == test_vector ||
+    CHECK(hm_counters()->bytes_in_use == 0 || test == test_vector || test == test_values ||
           test == test_spmv_options); /* reductions keep their workspace */
     printf("%s: %llu launches\n", hm_device()->name, (unsigned long long)hm_counters()->launches);
     OK(hm_device_stop());
@@ -112,6 +112,7 @@ int main(int argc, char **argv)
     {"spmv", test_spmv},
     {"spmv-options", test_spmv_options},
     {"spmv-files", test_spmv_files},
+    {"values", test_values},
     {"entry-ops", test_entry_ops},
     {"primitives", test_primitives},
     {"limits", test_limits},

@@ -40,6 +40,7 @@ void expect_at(const char *file, int line, const hm_scalar *device, const hm_sca
 void test_spmv(void);
 void test_spmv_options(void);
 void test_spmv_files(void);
+void test_values(void);
 void test_entry_ops(void);
 void test_primitives(void);
 void test_limits(void);

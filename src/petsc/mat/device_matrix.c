@@ -55,6 +55,13 @@ PetscErrorCode HmMatrixGetDiagonal(hm_matrix *matrix, PetscScalar *diagonal)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode HmMatrixDescribeValues(hm_matrix *matrix, hm_values_info *info)
+{
+  PetscFunctionBegin;
+  CallReading(matrix, hm_matrix_values_info(matrix, info));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HmMatrixMultiply(hm_matrix *matrix, PetscBool transposed, const hm_multiply *m)
 {
   PetscFunctionBegin;

@@ -10,5 +10,6 @@ PetscErrorCode HmMatrixAcquireValues(hm_matrix *matrix, hm_access access, PetscB
 PetscErrorCode HmMatrixGetDiagonal(hm_matrix *matrix, PetscScalar *diagonal);
 
 /* These two log their flops. */
+PetscErrorCode HmMatrixDescribeValues(hm_matrix *matrix, hm_values_info *info);
 PetscErrorCode HmMatrixMultiply(hm_matrix *matrix, PetscBool transposed, const hm_multiply *m);
 PetscErrorCode HmMatrixMultiplyColumns(hm_matrix *matrix, PetscBool transposed, const hm_block_multiply *m);

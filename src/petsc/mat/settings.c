@@ -10,7 +10,7 @@ typedef struct {
   hm_sell_request request;
   hm_vendor_algorithm spmv, spmm;
   PetscReal imbalance; /* of the rows, beyond which CSR gives way to HYB; 0 for never */
-  PetscBool host_solve, keep_on_device;
+  PetscBool host_solve, keep_on_device, compress;
 } Settings;
 
 static PetscErrorCode GetSettings(Mat A, Settings **settings)
@@ -21,8 +21,11 @@ static PetscErrorCode GetSettings(Mat A, Settings **settings)
 
   const HmFormat format = HmMatFamily(A) == HM_SELL_FAMILY ? HM_HYB : HM_CSR;
   PetscCall(PetscNew(settings));
-  **settings = (Settings){
-      .format = {format, format}, .spmv = HM_VENDOR_ALG2, .spmm = HM_VENDOR_ALG1, .imbalance = HM_DEFAULT_IMBALANCE};
+  **settings = (Settings){.format = {format, format},
+                          .spmv = HM_VENDOR_ALG2,
+                          .spmm = HM_VENDOR_ALG1,
+                          .imbalance = HM_DEFAULT_IMBALANCE,
+                          .compress = PETSC_TRUE};
   PetscCall(HmAttach((PetscObject)A, SETTINGS, *settings, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -68,7 +71,7 @@ PetscErrorCode HmSettingsGetFormat(Mat A, int block, hm_format *format)
   Settings *s;
   PetscFunctionBegin;
   PetscCall(GetSettings(A, &s));
-  *format = (hm_format){s->format[block] != HM_CSR, s->request, s->spmv, s->spmm};
+  *format = (hm_format){s->format[block] != HM_CSR, s->request, s->spmv, s->spmm, {.compress = s->compress}};
   if (!format->sell && s->imbalance > 0 && HmMatIsOurs(A) && !HmMatIsParallel(A) && A->data)
     format->sell = HmRowsAreUneven(A, s->imbalance);
   if (s->format[block] == HM_ELL) format->request.long_row = HM_MAX_WIDTH;
@@ -266,6 +269,9 @@ PetscErrorCode HmSettingsSetFromOptions(Mat A, HmOptionItems PetscOptionsObject)
     PetscCall(PetscOptionsInt(n->name, n->help, NULL, value, &value, &set));
     if (set) PetscCall(SetNumber(A, n, value, &s.request));
   }
+  PetscCall(PetscOptionsBool("-mat_sell_compress_values",
+                             "Store symmetric or repeated values in fewer bytes, without loss", NULL, s.compress,
+                             &s.compress, NULL));
   if (HmMatFamily(A) == HM_AIJ_FAMILY) PetscCall(ReadVendorOptions(PetscOptionsObject, &s));
   PetscCall(PetscOptionsBool("-mat_hipsparse_use_cpu_solve", "Factor and solve on the host",
                              "MatHIPSPARSESetUseCPUSolve", s.host_solve, &s.host_solve, NULL));

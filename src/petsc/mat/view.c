@@ -21,7 +21,24 @@ static double Padding(const hm_sell_info *info)
   return stored > 0 ? (stored - (double)info->rows.entries) / stored : 0;
 }
 
-static PetscErrorCode DescribeSELL(const hm_sell_info *info, const char *label, PetscViewer viewer)
+static PetscErrorCode DescribeValues(const hm_values_info *values, const hm_stencil *stencil, PetscViewer viewer)
+{
+  char text[128] = "in full", where[64] = "";
+  PetscFunctionBegin;
+  if (values->storage == HM_SINGLES) PetscCall(PetscStrncpy(text, "in single precision", sizeof text));
+  if (values->storage == HM_STENCIL_HALF) PetscCall(PetscStrncpy(text, "symmetric, one triangle", sizeof text));
+  if (values->storage == HM_CODES || values->storage == HM_STENCIL_CODES)
+    PetscCall(PetscSNPrintf(text, sizeof text, "one-byte codes into a dictionary of %d", values->distinct));
+  if (values->storage == HM_STENCIL_HALF || values->storage == HM_STENCIL_CODES)
+    PetscCall(PetscSNPrintf(where, sizeof where, ", as a stencil of %d points with %d x %d blocks", stencil->points,
+                            stencil->node_rows, stencil->node_rows));
+
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  values: %s%s\n", text, where));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DescribeSELL(const hm_sell_info *info, const hm_values_info *values, const char *label,
+                                   PetscViewer viewer)
 {
   const hm_sell_choice *c = &info->choice;
   const hm_sell_totals *t = &info->totals;
@@ -30,7 +47,7 @@ static PetscErrorCode DescribeSELL(const hm_sell_info *info, const char *label, 
   PetscCall(PetscViewerASCIIPrintf(viewer,
                                    "%sSELL, kernel %d (%s), slice height %d, padding %.1f%%, bytes per nonzero: %.2f\n",
                                    label, c->kernel, hm_kernel_name(c->kernel), c->height, 100 * Padding(info),
-                                   (double)info->streamed_bytes / (double)PetscMax(r->entries, 1)));
+                                   (double)values->streamed_bytes / (double)PetscMax(r->entries, 1)));
   PetscCall(PetscViewerASCIIPrintf(viewer,
                                    "  rows: mean length %.1f, deviation %.1f, longest %lld, %lld empty; %.0f%% of "
                                    "entries scattered, %.0f%% in repeated patterns\n",
@@ -49,6 +66,7 @@ static PetscErrorCode DescribeSELL(const hm_sell_info *info, const char *label, 
   if (c->kernel == HM_KERNEL_EQUAL_CHUNKS)
     PetscCall(PetscViewerASCIIPrintf(viewer, "  chunk size: %d; chunks per block: %d\n", c->chunk_columns * c->height,
                                      c->chunks_per_block));
+  PetscCall(DescribeValues(values, &info->stencil, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -56,6 +74,8 @@ static PetscErrorCode DescribeBlock(Mat block, const char *label, PetscViewer vi
 {
   static const char *const algorithms[] = {"default", "csr_alg1", "csr_alg2"};
   const hm_sell_info *info = NULL;
+  hm_values_info values;
+  hm_matrix *mirror;
   hm_format format;
   PetscFunctionBegin;
   PetscCall(HmSettingsGetFormat(block, HM_DIAGONAL, &format));
@@ -64,7 +84,9 @@ static PetscErrorCode DescribeBlock(Mat block, const char *label, PetscViewer vi
         PetscViewerASCIIPrintf(viewer, "%sCSR, hipSPARSE algorithm %s\n", label, algorithms[format.spmv]));
 
   PetscCall(GetBlockLayout(block, &info));
-  PetscCall(DescribeSELL(info, label, viewer));
+  PetscCall(HmMatGetMirror(block, &mirror));
+  PetscCall(HmMatrixDescribeValues(mirror, &values));
+  PetscCall(DescribeSELL(info, &values, label, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

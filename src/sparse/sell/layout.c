@@ -10,9 +10,15 @@
 static const double memory_budget = 1.25;
 /* The values of slices and of segments each start on a line of the cache. */
 enum { VALUE_ALIGNMENT = 128 / sizeof(hm_scalar) };
+/* A stencil's kernel has one thread for all rows of a node. With fewer nodes than this share of the threads that the
+   device holds, the slices' kernels, which divide a row among several, are faster. */
+static const double fewest_nodes = 0.125;
+/* With more than this share of scattered gathers, several columns of x would push each other out of the cache. */
+static const double most_scattered = 0.25;
 
 struct hm_sell_layout {
   hm_sell_info info;
+  bool automatic; /* the user chose neither kernel nor height */
   hm_panel panels[];
 };
 
@@ -57,6 +63,18 @@ static hm_status pack(const hm_csr *a, const hm_row_statistics *rows, const hm_s
   return HM_OK;
 }
 
+static hm_status find_stencil(const hm_csr *a, const hm_target *target, hm_sell_layout *layout)
+{
+  hm_sell_info *info = &layout->info;
+  if (!layout->automatic || info->choice.panels > 1) return HM_OK;
+
+  hm_stencil stencil;
+  HM_TRY(hm_find_stencil(a, &info->rows, &stencil));
+  if (stencil.node_rows == 1 || stencil.nodes >= fewest_nodes * (double)target->resident_threads)
+    info->stencil = stencil;
+  return HM_OK;
+}
+
 hm_status hm_layout_create(const hm_csr *a, const hm_sell_request *request, hm_sell_layout **layout)
 {
   const hm_target target = hm_target_of(hm_device());
@@ -69,6 +87,10 @@ hm_status hm_layout_create(const hm_csr *a, const hm_sell_request *request, hm_s
   while (status == HM_OK && !fits_budget(&(*layout)->info, 0) && economise(&(*layout)->info, request, &choice)) {
     status = hm_layout_destroy(layout);
     if (status == HM_OK) status = pack(a, &rows, &choice, layout);
+  }
+  if (status == HM_OK) {
+    (*layout)->automatic = !request->kernel && !request->height;
+    status = find_stencil(a, &target, *layout);
   }
 
   if (status != HM_OK) (void)hm_layout_destroy(layout);
@@ -91,27 +113,32 @@ const hm_sell_info *hm_layout_info(const hm_sell_layout *layout) { return &layou
 static size_t aligned(size_t values) { return (values + VALUE_ALIGNMENT - 1) / VALUE_ALIGNMENT * VALUE_ALIGNMENT; }
 static size_t values_of(const hm_panel *p) { return aligned(p->slice_values) + aligned(p->segment_values); }
 
-hm_status hm_layout_new_values(const hm_sell_layout *layout, hm_scalar **values)
+size_t hm_layout_value_count(const hm_sell_layout *layout)
 {
   size_t count = 0;
   for (int p = 0; p < layout->info.choice.panels; p++) count += values_of(layout->panels + p);
-
-  HM_TRY(HM_NEW(count, values));
-  const hm_status status = hm_set_bytes(*values, 0, count * sizeof **values);
-  if (status != HM_OK) (void)hm_release(values);
-  return status;
+  return count;
 }
 
+bool hm_layout_reads_any_storage(const hm_sell_layout *layout) { return layout->automatic; }
+
 /* The panel with its values, which start at `*first`; that moves on to the next panel's. */
-static hm_sell with_values(const hm_panel *panel, const hm_scalar *values, size_t *first)
+static hm_sell with_values(const hm_panel *panel, hm_sell_source source, size_t *first)
 {
   hm_sell sell = panel->sell;
-  if (!values) return sell;
-
-  sell.slice_values = (hm_scalar *)values + *first;
-  sell.segment_values = sell.slice_values + aligned(panel->slice_values);
+  sell.storage = source.storage;
+  sell.values = source.values;
+  sell.dictionary = source.dictionary;
+  sell.first_slice_value = *first;
+  sell.first_segment_value = *first + aligned(panel->slice_values);
   *first += values_of(panel);
   return sell;
+}
+
+hm_sell hm_layout_first_panel(const hm_sell_layout *layout, hm_sell_source source)
+{
+  size_t first = 0;
+  return with_values(layout->panels, source, &first);
 }
 
 hm_status hm_layout_apply(const hm_sell_layout *layout, hm_scalar *values, const int32_t *row_start,
@@ -129,27 +156,75 @@ hm_status hm_layout_apply(const hm_sell_layout *layout, hm_scalar *values, const
     HM_TRY(hm_copy(place, row_start, rows * sizeof *place));
   }
   for (int p = 0; p < panels; p++) {
-    const hm_sell sell = with_values(layout->panels + p, values, &first);
+    const hm_sell sell = with_values(layout->panels + p, (hm_sell_source){HM_FULL_VALUES, values, NULL}, &first);
     HM_TRY(hm_sell_apply(&sell, op, place, advances));
   }
   return HM_OK;
 }
 
-hm_status hm_layout_multiply(const hm_sell_layout *layout, const hm_scalar *values, const hm_multiply *m)
+typedef struct {
+  const hm_sell_layout *layout;
+  hm_sell_source source;
+} filled_layout;
+
+/* A smoothing step that only adds to y can be taken panel by panel, and skip rows. */
+static bool step_only_adds(const hm_multiply *m)
 {
+  return m->relax.scale && !m->addend && m->relax.own == 0 && m->relax.older == m->y && m->relax.older_weight == 1;
+}
+
+static hm_status multiply_panels(const void *matrix, const hm_multiply *m)
+{
+  const hm_sell_layout *layout = ((const filled_layout *)matrix)->layout;
   const hm_sell_choice *c = &layout->info.choice;
+  const hm_scalar *so_far = step_only_adds(m) ? NULL : m->y;
   hm_multiply step = *m;
   size_t first = 0;
-  if (layout->panels[0].skips_empty_rows) {
+  if (layout->panels[0].skips_empty_rows && so_far) {
     HM_TRY(hm_start_from_addend(m, layout->info.rows.rows));
-    step.addend = m->y;
+    step.addend = so_far;
   }
 
-  for (const hm_panel *p = layout->panels; p < layout->panels + c->panels; p++, step.addend = m->y) {
-    const hm_sell sell = with_values(p, values, &first);
+  for (const hm_panel *p = layout->panels; p < layout->panels + c->panels; p++, step.addend = so_far) {
+    const hm_sell sell = with_values(p, ((const filled_layout *)matrix)->source, &first);
     if (c->kernel == HM_KERNEL_EQUAL_CHUNKS) HM_TRY(hm_spmv_chunk(&sell, &step, c->block_threads, &p->chunks));
     else if (c->threads_per_row > 1) HM_TRY(hm_spmv_team(&sell, &step, c->block_threads, c->threads_per_row));
     else HM_TRY(hm_spmv_row(&sell, &step, c->block_threads));
   }
   return HM_OK;
+}
+
+static bool has_one_pass(const hm_sell_layout *layout)
+{
+  return layout->info.choice.panels == 1 && !layout->panels[0].skips_empty_rows;
+}
+
+hm_status hm_layout_multiply(const hm_sell_layout *layout, hm_sell_source source, const hm_multiply *m)
+{
+  const hm_sell_info *info = &layout->info;
+  const filled_layout matrix = {layout, source};
+  const bool by_rows = info->choice.kernel != HM_KERNEL_EQUAL_CHUNKS && info->choice.threads_per_row == 1;
+  const bool takes_step = !m->relax.scale || has_one_pass(layout) || step_only_adds(m);
+  const bool takes_dot = !m->dot || (has_one_pass(layout) && by_rows && !info->totals.long_rows);
+
+  if (takes_step && takes_dot) return multiply_panels(&matrix, m);
+  return hm_multiply_in_steps(multiply_panels, &matrix, (int32_t)info->rows.rows, m);
+}
+
+bool hm_layout_takes_columns(const hm_sell_layout *layout)
+{
+  const hm_row_statistics *rows = &layout->info.rows;
+  const bool x_fits =
+      rows->columns * HM_COLUMNS_AT_ONCE * (int64_t)sizeof(hm_scalar) <= hm_target_of(hm_device()).x_cache_bytes;
+  return layout->info.choice.panels == 1 && (x_fits || rows->scattered <= most_scattered);
+}
+
+hm_status hm_layout_multiply_columns(const hm_sell_layout *layout, hm_sell_source source, const hm_block_multiply *m)
+{
+  const hm_sell sell = hm_layout_first_panel(layout, source);
+  for (int32_t c = 0; c < m->count && layout->panels[0].skips_empty_rows && !m->adds; c++) {
+    const hm_multiply one = hm_one_column(m, c);
+    HM_TRY(hm_start_from_addend(&one, layout->info.rows.rows));
+  }
+  return hm_spmv_columns(&sell, m);
 }

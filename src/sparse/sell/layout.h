@@ -3,6 +3,7 @@
 
 #include "sparse/entry_op.h"
 #include "sparse/sell/choice.h"
+#include "sparse/sell/stencil.h"
 
 /* Over the panels of a layout. */
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
   hm_row_statistics rows;
   hm_sell_choice choice;
   hm_sell_totals totals;
+  hm_stencil stencil;     /* only where its kernels suit the matrix */
   int64_t streamed_bytes; /* what one multiply reads of the layout and its values */
 } hm_sell_info;
 
@@ -26,9 +28,23 @@ HM_API const hm_sell_info *hm_layout_info(const hm_sell_layout *layout);
 /* Whether the layout and its values are within the memory budget, and would not be with that many more bytes. */
 HM_API bool hm_layout_lacks_room(const hm_sell_layout *layout, int64_t extra_bytes);
 
-/* Allocates zeros for the layout's values, padding included. */
-HM_API hm_status hm_layout_new_values(const hm_sell_layout *layout, hm_scalar **values);
+/* How many values it needs, padding included. Padding must be zero. */
+HM_API size_t hm_layout_value_count(const hm_sell_layout *layout);
+/* Else its kernel reads only values that are stored in full. */
+HM_API bool hm_layout_reads_any_storage(const hm_sell_layout *layout);
+
+typedef struct {
+  hm_storage storage;
+  void *values;
+  const hm_scalar *dictionary;
+} hm_sell_source;
+HM_API hm_sell hm_layout_first_panel(const hm_sell_layout *layout, hm_sell_source source);
+
 /* `row_start` is the pattern's, on the device; it may be NULL if the operation needs no places. */
 HM_API hm_status hm_layout_apply(const hm_sell_layout *layout, hm_scalar *values, const int32_t *row_start,
                                  const hm_entry_op *op);
-HM_API hm_status hm_layout_multiply(const hm_sell_layout *layout, const hm_scalar *values, const hm_multiply *m);
+HM_API hm_status hm_layout_multiply(const hm_sell_layout *layout, hm_sell_source source, const hm_multiply *m);
+/* Whether multiplying up to HM_COLUMNS_AT_ONCE columns together is faster than in turn. Only then may it be done. */
+HM_API bool hm_layout_takes_columns(const hm_sell_layout *layout);
+HM_API hm_status hm_layout_multiply_columns(const hm_sell_layout *layout, hm_sell_source source,
+                                            const hm_block_multiply *m);

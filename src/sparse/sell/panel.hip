@@ -151,6 +151,7 @@ hm_status allocate_partial_sums(const hm_sell_choice &choice, hm_panel *panel)
   hm_sell *sell = &panel->sell;
   HM_TRY(HM_NEW(sell->segment_count, &sell->partial));
   HM_TRY(HM_NEW(sell->segment_count, &sell->arrived));
+  HM_TRY(hm_set_bytes(sell->partial, 0xff, (size_t)sell->segment_count * sizeof *sell->partial));
   HM_TRY(hm_set_bytes(sell->arrived, 0, (size_t)sell->segment_count * sizeof *sell->arrived));
   if (choice.kernel != HM_KERNEL_EQUAL_CHUNKS) return HM_OK;
 

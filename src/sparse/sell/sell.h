@@ -46,17 +46,26 @@ typedef struct __attribute__((aligned(16))) {
   int32_t source;            /* where its entries start in CSR */
 } hm_segment;
 
+/* How the values are stored. Codes stand for the values of a dictionary. The stencil's forms do not use the slices. */
+typedef enum { HM_FULL_VALUES, HM_CODES, HM_SINGLES, HM_STENCIL_CODES, HM_STENCIL_HALF } hm_storage;
+enum { HM_CODE_COUNT = 256, HM_NO_CODE = HM_CODE_COUNT - 1 };
+
 typedef struct {
   int32_t height, slice_count, segment_count;
   uint32_t slice_columns;
   hm_slice *slices;
   hm_segment *segments;
   uint32_t *index;
-  hm_scalar *slice_values, *segment_values;
-  hm_scalar *partial; /* one per segment */
+  hm_storage storage;
+  void *values; /* of all panels */
+  const hm_scalar *dictionary;
+  size_t first_slice_value, first_segment_value;
+  hm_scalar *partial; /* one per segment; pending between multiplies */
   unsigned *arrived;  /* one per segment; zero between multiplies */
 } hm_sell;
 
+/* Each of these finishes the rows that the layout holds. Only the first takes a dot product, and only without long
+ * rows. */
 HM_API hm_status hm_spmv_row(const hm_sell *a, const hm_multiply *m, int block_threads);
 HM_API hm_status hm_spmv_team(const hm_sell *a, const hm_multiply *m, int block_threads, int threads_per_row);
 
@@ -66,3 +75,6 @@ typedef struct {
   hm_scalar *carry; /* 2 x height per chunk */
 } hm_chunks;
 HM_API hm_status hm_spmv_chunk(const hm_sell *a, const hm_multiply *m, int block_threads, const hm_chunks *chunks);
+
+enum { HM_COLUMNS_AT_ONCE = 8 };
+HM_API hm_status hm_spmv_columns(const hm_sell *a, const hm_block_multiply *m);

@@ -33,7 +33,8 @@ HM_DEVICE void multiply_chunk(const hm_sell &a, const hm_multiply &m, const hm_c
     const int from = (int)(larger(begin, first) - first), to = (int)smaller(end - first, width);
     for (int place = lane() % rows; width && place < Height; place += rows) {
       const SliceRow r(a, Height, s, place);
-      const hm_scalar part = row_dot<Height>(r, m.x, from + share, wave_size() / rows, smaller(to, r.width));
+      const hm_scalar part =
+          row_dot<FullValues, Height>(a, r, m.x, from + share, wave_size() / rows, smaller(to, r.width));
       const hm_scalar sum = wave_sum(part, rows, wave_size());
       if (r.row < 0 || share) continue;
       if (to - from == width) store_row(m, r.row, addend_of(m, r.row), sum);
@@ -45,7 +46,7 @@ HM_DEVICE void multiply_chunk(const hm_sell &a, const hm_multiply &m, const hm_c
 template <int Height>
 __global__ void __launch_bounds__(1024) spmv_chunk(hm_sell a, hm_multiply m, unsigned first_block, hm_chunks chunks)
 {
-  if (blockIdx.x < first_block) return multiply_segment(a, m);
+  if (blockIdx.x < first_block) return multiply_segment<FullValues>(a, m);
   const int64_t first = (int64_t)(blockIdx.x - first_block) * chunks.per_block;
   const int64_t end = smaller<int64_t>(first + chunks.per_block, chunks.count);
   for (int64_t chunk = first + wave_in_block(); chunk < end; chunk += waves_per_block())

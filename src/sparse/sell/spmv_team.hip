@@ -11,20 +11,21 @@ struct Team {
   int row_bits, share_bits;
 };
 
-template <int Height>
+template <class Values, int Height>
 HM_STREAMING_KERNEL void spmv_team(hm_sell a, hm_multiply m, unsigned first_block, Team team)
 {
-  if (blockIdx.x < first_block) return multiply_segment(a, m);
+  if (blockIdx.x < first_block) return multiply_segment<Values>(a, m);
   const int rows = 1 << team.row_bits, size = rows << team.share_bits;
   const unsigned thread = (blockIdx.x - first_block) * blockDim.x + threadIdx.x;
   const int member = (int)(thread & (unsigned)(size - 1)), share = member >> team.row_bits;
   const unsigned slot =
       (thread >> (team.row_bits + team.share_bits) << team.row_bits) + (unsigned)(member & (rows - 1));
-  const SliceRow r(a, Height, slot / Height, (int)(slot % Height));
+  const unsigned height = height_of<Height>();
+  const SliceRow r(a, (int)height, slot / height, (int)(slot % height));
   const bool stores = r.row >= 0 && share == 0;
   const hm_scalar addend = stores ? addend_of(m, r.row) : zero();
 
-  hm_scalar sum = row_dot<Height>(r, m.x, share, 1 << team.share_bits, r.width);
+  hm_scalar sum = row_dot<Values, Height>(a, r, m.x, share, 1 << team.share_bits, r.width);
   sum = wave_sum(sum, rows, smaller(size, wave_size()));
   const int stride = larger(rows, wave_size());
   if (size > stride) {
@@ -48,7 +49,8 @@ hm_status hm_spmv_team(const hm_sell *a, const hm_multiply *m, int block_threads
   const bool spans_waves = rows * threads_per_row > hm_device()->wavefront;
   const Grid grid{first_block + pieces((int64_t)a->slice_count * a->height * threads_per_row, block_threads),
                   block_threads, spans_waves ? (size_t)block_threads * sizeof(hm_scalar) : 0};
-  return with_height(a->height, [&](auto height) {
-    return launch("team-per-slice SpMV", grid, spmv_team<decltype(height)::value>, *a, *m, first_block, team);
+  return with_values_and_height(*a, [&](auto values, auto height) {
+    return launch("team-per-slice SpMV", grid, spmv_team<decltype(values), decltype(height)::value>, *a, *m,
+                  first_block, team);
   });
 }
