@@ -54,7 +54,7 @@ hm_status hm_sum_parts(int64_t count, const hm_scalar *parts, hm_scalar *sum)
   return launch("sum of parts", {1, threads}, sum_terms<Part>, count, count, Part{parts}, sum);
 }
 
-static hm_status finish_dot(const hm_multiply *m, int32_t rows)
+hm_status hm_finish_dot(const hm_multiply *m, int32_t rows)
 {
   HM_ARENA(arena);
   constexpr int64_t span = (int64_t)default_block * terms_in_flight;
@@ -75,5 +75,5 @@ hm_status hm_multiply_in_steps(hm_plain_multiply plain, const void *matrix, int3
 
   HM_TRY(plain(matrix, &first));
   if (m->relax.scale) HM_TRY(relax(m, rows, first.y));
-  return m->dot ? finish_dot(m, rows) : HM_OK;
+  return m->dot ? hm_finish_dot(m, rows) : HM_OK;
 }

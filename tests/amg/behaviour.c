@@ -418,6 +418,41 @@ static PetscErrorCode SmoothersStayOnDevice(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The rounded levels change the path to the solution a little, and the solution not at all. */
+static PetscErrorCode SingleLevelsKeepFullAccuracy(void)
+{
+  static const char *const methods[] = {"-ksp_type cg", "-ksp_type richardson -ksp_norm_type none -ksp_max_it 90"};
+  PetscFunctionBeginUser;
+  for (int k = 0; k < LENGTH(methods); k++) {
+    PetscInt iterations[2];
+    PetscBool same;
+    Vec x[2];
+    for (int single = 0; single < 2; single++) {
+      char options[256];
+      Solver s;
+      PetscCall(PetscSNPrintf(
+          options, sizeof options,
+          "%s -ksp_rtol 1e-12 -mg_levels_pc_type jacobi -mat_sell_compress_values 0 -hipmat_gamg_precision %s",
+          methods[k], single ? "single" : "full"));
+      PetscCall(CreateSolver(&poisson, options, &s));
+      PetscCall(MatScale(s.A, 0.1)); /* so that rounding changes the matrix */
+      PetscCall(KSPSolve(s.ksp, s.b, s.x));
+      PetscCall(KSPGetIterationNumber(s.ksp, iterations + single));
+      PetscCall(PetscObjectReference((PetscObject)(x[single] = s.x)));
+      PetscCall(DestroySolver(&s));
+    }
+
+    PetscCall(VecEqual(x[0], x[1], &same));
+    Expect(!same, "With %s, single precision changed no bit", methods[k]);
+    Expect(iterations[1] <= iterations[0] + 1, "Single precision takes %d iterations, not %d", (int)iterations[1],
+           (int)iterations[0]);
+    PetscCall(ExpectSameEntries(methods[k], x[0], x[1], 1e-10));
+    PetscCall(VecDestroy(x));
+    PetscCall(VecDestroy(x + 1));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 int main(int argc, char **argv)
 {
   static PetscErrorCode (*const tests[])(void) = {SameBitsEachTime,
@@ -433,7 +468,8 @@ int main(int argc, char **argv)
                                                   DependentModesLeaveNoZeroRow,
                                                   HybridMultigridTakesLevels,
                                                   DiagonalBlocksKeepBlockSize,
-                                                  MultipliesForgetOldNorms};
+                                                  MultipliesForgetOldNorms,
+                                                  SingleLevelsKeepFullAccuracy};
   PetscInt only = -1;
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
   PetscCall(HipmatInitializePackage());

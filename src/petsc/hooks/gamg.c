@@ -9,6 +9,7 @@
 #include "petsc/pc/gamg_settings.h"
 #include "petsc/pc/level_forward.h"
 #include "petsc/pc/level_host.h"
+#include "petsc/pc/smoother.h"
 #include "petsc/runtime/counters.h"
 
 #include <petsc/private/kspimpl.h>
@@ -19,7 +20,7 @@
 /* One set-up. The device builds a whole level in the driver's first step, and the later steps hand it over. */
 typedef struct {
   struct _PCGAMGOps parent;
-  PetscInt host_limit;
+  HmGamgOptions options;
   PetscBool on_device;      /* until a level goes to the host; all coarser ones then follow */
   PetscBool modes_deferred; /* GAMG's `data` is empty, and the matrix's near-null space stands for it */
   HmModes modes;            /* of the finest level that is left. While they are here, GAMG's `data` is out of date */
@@ -113,6 +114,7 @@ static PetscErrorCode BuildLevel(PC pc, Mat A, Build *build, PetscBool *done)
   *done = PETSC_TRUE;
   if (!build->modes_on_device) PetscCall(HmAttemptOnDevice(A, UploadModes, pc, done));
   if (*done) PetscCall(HmGamgGetLevelSettings(pc, A, build->modes.count, &settings));
+  settings.amg.format.values.single = build->options.single;
   if (*done) PetscCall(HmCoarsen(pc, A, &build->modes, &settings, &build->level, done));
   if (!*done) {
     HmFallback("GAMG set-up", 0, hm_error_text());
@@ -147,7 +149,7 @@ static PetscErrorCode CreateGraph(PC pc, Mat A, Mat *graph)
   PetscCall(GetBuild(pc, &build));
   if (!build->on_device) PetscFunctionReturn(build->parent.creategraph(pc, A, graph));
 
-  PetscCall(IsSmall(A, build->host_limit, &small));
+  PetscCall(IsSmall(A, build->options.host_limit, &small));
   if (!small) PetscCall(BuildLevel(pc, A, build, &done));
   if (!done) {
     PetscCall(LeaveDevice(pc, A, build));
@@ -215,13 +217,13 @@ static PetscErrorCode CreateLevel(PC pc, Mat A, PetscInt block, Mat *P, Mat *coa
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode BuildHierarchy(PC pc, PetscInt host_limit)
+static PetscErrorCode BuildHierarchy(PC pc, const HmGamgOptions *options)
 {
   struct _PCGAMGOps *ops = HmGamgOf(pc)->ops;
   Build *build;
   PetscFunctionBegin;
   PetscCall(PetscNew(&build));
-  *build = (Build){.parent = *ops, .host_limit = host_limit, .on_device = PETSC_TRUE};
+  *build = (Build){.parent = *ops, .options = *options, .on_device = PETSC_TRUE};
   PetscCall(HmAttach((PetscObject)pc, BUILD, build, DestroyBuild));
   ops->createdefaultdata = CreateDefaultData;
   ops->creategraph = CreateGraph;
@@ -283,28 +285,38 @@ static PetscErrorCode SetUpAgain(PC pc)
   PetscFunctionReturn(error);
 }
 
-static PetscErrorCode SetUp(PC pc)
+static PetscErrorCode SetUpAnew(PC pc, const HmGamgOptions *options)
 {
   char obstacle[64], operation[96];
-  PetscBool on_device, small = PETSC_TRUE;
-  PetscInt host_limit;
+  PetscBool small = PETSC_TRUE;
   PetscFunctionBegin;
-  PetscCall(HmLevelBecomeAIJ(pc->pmat)); /* as when GAMG is the smoother of a level */
-  if (!HmMatIsOurs(pc->pmat) || HmIsBoundToCPU(pc->pmat)) PetscFunctionReturn(parent.setup(pc));
-  if (pc->setupcalled && HmGamgOf(pc)->reuse_prol && pc->flag != DIFFERENT_NONZERO_PATTERN)
-    PetscFunctionReturn(SetUpAgain(pc));
-
-  PetscCall(HmGamgReadOptions(pc, &on_device, &host_limit));
-  PetscCall(IsSmall(pc->pmat, host_limit, &small));
-  if (!on_device || small) PetscFunctionReturn(parent.setup(pc));
+  PetscCall(IsSmall(pc->pmat, options->host_limit, &small));
+  if (options->on_host || small) PetscFunctionReturn(parent.setup(pc));
 
   PetscCall(HmGamgFindObstacle(pc, obstacle, sizeof obstacle));
-  if (!*obstacle) PetscFunctionReturn(BuildHierarchy(pc, host_limit));
+  if (!*obstacle) PetscFunctionReturn(BuildHierarchy(pc, options));
 
   PetscCall(PetscSNPrintf(operation, sizeof operation, "GAMG set-up with %s", obstacle));
   PetscCall(PetscInfo(pc, "hipmat leaves %s to PETSc\n", operation));
   HmFallback(operation, 0, "only PETSc's set-up on the host can do that");
   PetscFunctionReturn(parent.setup(pc));
+}
+
+static PetscErrorCode SetUp(PC pc)
+{
+  HmGamgOptions options;
+  PetscFunctionBegin;
+  PetscCall(HmLevelBecomeAIJ(pc->pmat)); /* as when GAMG is the smoother of a level */
+  if (!HmMatIsOurs(pc->pmat) || HmIsBoundToCPU(pc->pmat)) PetscFunctionReturn(parent.setup(pc));
+
+  const bool reuses = pc->setupcalled && HmGamgOf(pc)->reuse_prol && pc->flag != DIFFERENT_NONZERO_PATTERN;
+  PetscCall(HmGamgReadOptions(pc, &options));
+  PetscCall(reuses ? SetUpAgain(pc) : SetUpAnew(pc, &options));
+  PetscCall(HmMultigridSetRounded(pc, options.single));
+
+  /* Multigrid's own Richardson loop takes the residual from the finest level, and would solve the rounded system. */
+  if (options.single) pc->ops->applyrichardson = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Create(PC pc) { return HmCreateWrappedPC(pc, SetUp, &parent); }

@@ -16,13 +16,14 @@ static HmParentPC parent;
 static PetscErrorCode IsWorthCopying(PC pc, PetscBool *worth)
 {
   char obstacle[64];
-  PetscInt host_limit;
+  HmGamgOptions options;
   MatInfo info;
   PetscFunctionBegin;
-  PetscCall(HmGamgReadOptions(pc, worth, &host_limit));
+  PetscCall(HmGamgReadOptions(pc, &options));
+  *worth = options.on_host ? PETSC_FALSE : PETSC_TRUE;
   PetscCall(HmGamgFindObstacle(pc, obstacle, sizeof obstacle));
   PetscCall(MatGetInfo(pc->pmat, MAT_GLOBAL_SUM, &info));
-  if (*obstacle || info.nz_used < (PetscLogDouble)host_limit) *worth = PETSC_FALSE;
+  if (*obstacle || info.nz_used < (PetscLogDouble)options.host_limit) *worth = PETSC_FALSE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

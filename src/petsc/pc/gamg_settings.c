@@ -8,35 +8,48 @@
 /* Below this the host builds a level sooner than the device has made its hundred or so launches and waits. */
 enum { DEFAULT_HOST_LIMIT = 20000 };
 
-static PetscErrorCode ReadOptions(PC pc, const char prefix[], PetscBool *on_device, PetscInt *host_limit)
+/* `value` says whether the second of the two words is chosen. */
+static PetscErrorCode ReadEither(HmOptionItems PetscOptionsObject, const char option[], const char help[],
+                                 const char first[], const char second[], PetscBool *value)
 {
-  MPI_Comm comm = PetscObjectComm((PetscObject)pc);
-  char where[32];
+  char given[32];
   PetscBool set;
   PetscFunctionBegin;
-  PetscOptionsBegin(comm, prefix, "hipmat options for GAMG", "PC");
-  PetscCall(PetscOptionsString("-hipmat_gamg_setup", "Who builds the levels: device or host", NULL,
-                               *on_device ? "device" : "host", where, sizeof where, &set));
-  PetscCall(PetscOptionsInt("-hipmat_gamg_host_limit", "Nonzeros below which PETSc builds the remaining levels", NULL,
-                            *host_limit, host_limit, NULL));
-  PetscOptionsEnd();
+  PetscCall(PetscOptionsString(option, help, NULL, *value ? second : first, given, sizeof given, &set));
+  if (!set) PetscFunctionReturn(PETSC_SUCCESS);
 
-  PetscCheck(!set || !strcasecmp(where, "device") || !strcasecmp(where, "host"), comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "-%shipmat_gamg_setup %s is not legal: use device or host", prefix ? prefix : "", where);
-  PetscCheck(*host_limit >= 0, comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "-%shipmat_gamg_host_limit %" PetscInt_FMT " is not legal: use 0 or more", prefix ? prefix : "",
-             *host_limit);
-  if (set) *on_device = strcasecmp(where, "host") ? PETSC_TRUE : PETSC_FALSE;
+  PetscCheck(!strcasecmp(given, first) || !strcasecmp(given, second), PetscOptionsObject->comm,
+             PETSC_ERR_ARG_OUTOFRANGE, "-%s%s %s is not legal: use %s or %s",
+             PetscOptionsObject->prefix ? PetscOptionsObject->prefix : "", option + 1, given, first, second);
+  *value = strcasecmp(given, second) ? PETSC_FALSE : PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HmGamgReadOptions(PC pc, PetscBool *on_device, PetscInt *host_limit)
+static PetscErrorCode ReadOptions(PC pc, const char prefix[], HmGamgOptions *o)
+{
+  MPI_Comm comm = PetscObjectComm((PetscObject)pc);
+  PetscFunctionBegin;
+  PetscOptionsBegin(comm, prefix, "hipmat options for GAMG", "PC");
+  PetscCall(ReadEither(PetscOptionsObject, "-hipmat_gamg_setup", "Who builds the levels: device or host", "device",
+                       "host", &o->on_host));
+  PetscCall(PetscOptionsInt("-hipmat_gamg_host_limit", "Nonzeros below which PETSc builds the remaining levels", NULL,
+                            o->host_limit, &o->host_limit, NULL));
+  PetscCall(ReadEither(PetscOptionsObject, "-hipmat_gamg_precision", "Storage of the levels: full or single", "full",
+                       "single", &o->single));
+  PetscOptionsEnd();
+
+  PetscCheck(o->host_limit >= 0, comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "-%shipmat_gamg_host_limit %" PetscInt_FMT " is not legal: use 0 or more", prefix ? prefix : "",
+             o->host_limit);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmGamgReadOptions(PC pc, HmGamgOptions *options)
 {
   PetscFunctionBegin;
-  *on_device = PETSC_TRUE;
-  *host_limit = DEFAULT_HOST_LIMIT;
-  PetscCall(ReadOptions(pc, NULL, on_device, host_limit));
-  if (((PetscObject)pc)->prefix) PetscCall(ReadOptions(pc, ((PetscObject)pc)->prefix, on_device, host_limit));
+  *options = (HmGamgOptions){.host_limit = DEFAULT_HOST_LIMIT};
+  PetscCall(ReadOptions(pc, NULL, options));
+  if (((PetscObject)pc)->prefix) PetscCall(ReadOptions(pc, ((PetscObject)pc)->prefix, options));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -7,8 +7,13 @@
 
 static inline PC_GAMG *HmGamgOf(PC pc) { return ((PC_MG *)pc->data)->innerctx; }
 
-/* -hipmat_gamg_setup and -hipmat_gamg_host_limit, under the preconditioner's prefix or else under none. */
-PetscErrorCode HmGamgReadOptions(PC pc, PetscBool *on_device, PetscInt *host_limit);
+typedef struct {
+  PetscBool on_host, single;
+  PetscInt host_limit;
+} HmGamgOptions;
+
+/* The -hipmat_gamg_ options, under the preconditioner's prefix or else under none. */
+PetscErrorCode HmGamgReadOptions(PC pc, HmGamgOptions *options);
 /* Collective. Names a choice that only PETSc's set-up knows, or gives an empty string. */
 PetscErrorCode HmGamgFindObstacle(PC pc, char obstacle[], size_t size);
 /* For the level under construction, whose matrix is A. */
