@@ -278,16 +278,18 @@ static PetscErrorCode MaijOfLevel(void)
 {
   PetscReal norm[2];
   Mat A, P, interlaced;
+  PetscInt levels;
   MatType type;
   PC pc;
   PetscFunctionBeginUser;
-  PetscCall(UseOptions("-pc_type gamg -hipmat_gamg_host_limit 1000 -pc_mg_levels 3 -mg_coarse_pc_type jacobi"));
+  PetscCall(UseOptions("-pc_type gamg -hipmat_gamg_host_limit 1000"));
   PetscCall(CreateLaplacian(MATSELLHIP, 0.01, &A));
   PetscCall(PCCreate(PETSC_COMM_WORLD, &pc));
   PetscCall(PCSetOperators(pc, A, A));
   PetscCall(PCSetFromOptions(pc));
   PetscCall(PCSetUp(pc));
-  PetscCall(PCMGGetInterpolation(pc, 2, &P));
+  PetscCall(PCMGGetLevels(pc, &levels));
+  PetscCall(PCMGGetInterpolation(pc, levels - 1, &P));
   PetscCall(MatGetType(P, &type));
   Expect(strstr(type, "hiplevel"), "The prolongator has the type %s", type);
 
