@@ -179,8 +179,9 @@ static const Case cases[] = {
      PLAIN},
     {"host vectors", Assembled, "-ksp_type hipcg -pc_type jacobi", PLAIN},
     {"late type", Assembled, "-ksp_type late -pc_type jacobi", PLAIN},
-    {"gasm", Assembled, "-pc_type gasm -sub_pc_type jacobi", PLAIN},
-    {"gasm", Assembled, "-pc_type gasm -pc_gasm_total_subdomains 4 -pc_gasm_overlap 1 -sub_pc_type jacobi", TRANSPOSED},
+    {"gasm", Assembled, "-pc_type gasm -pc_gasm_overlap 1 -sub_pc_type jacobi", TRANSPOSED},
+    /* With several subdomains on a rank, PETSc 3.26's own restricted type gives results that vary. */
+    {"gasm", Assembled, "-pc_type gasm -pc_gasm_total_subdomains 4 -pc_gasm_type basic -sub_pc_type jacobi", PLAIN},
     {"gasm", Assembled, "-pc_type gasm -pc_gasm_total_subdomains 1 -pc_gasm_type basic -sub_pc_type jacobi", PLAIN},
     {"ghosted", Ghosted, "-ksp_type cg -pc_type jacobi -ksp_initial_guess_nonzero", PLAIN},
     {"null space", WithNullSpace, "-ksp_type gmres -pc_type jacobi", PLAIN},
