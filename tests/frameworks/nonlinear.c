@@ -100,8 +100,10 @@ static const Case cases[] = {
     {"-tao_type bqnls", SolveWithTao, true, false},
     {"-tao_type bqnls", SolveWithTao, false, false},
     {"-tao_type blmvm", SolveWithTao, true, false},
-    {"-tao_type bnls -tao_bnk_ksp_max_it 4 -tao_bnk_pc_type jacobi", SolveWithTao, true, true},
+    {"-tao_type bnls -tao_bnk_ksp_max_it 4 -tao_bnk_pc_type lmvm", SolveWithTao, true, true},
     {"-tao_type tron -tao_ksp_max_it 4" INNER, SolveWithTao, true, true},
+    {"-tao_type tron -tao_subset_type matrixfree -tao_ksp_max_it 4 -tao_pc_type none" INNER " -pc_type none",
+     SolveWithTao, true, true},
     {"-snes_type vinewtonrsls" INNER, SolveWithSNES, true, true},
 #endif
 };
@@ -126,11 +128,16 @@ static PetscErrorCode CreateBounds(Problem *p)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static double Total(const char counter[])
+{
+  double total = (double)Counter(counter);
+  MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_DOUBLE, MPI_SUM, PETSC_COMM_WORLD);
+  return total;
+}
+
 static double InLinearIterations(void)
 {
-  double bytes = (double)Counter("bytes moved in those iterations");
-  MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_DOUBLE, MPI_SUM, PETSC_COMM_WORLD);
-  return bytes / (ROWS * sizeof(PetscScalar));
+  return Total("bytes moved in those iterations") / (ROWS * sizeof(PetscScalar));
 }
 
 static PetscErrorCode SolveOnce(const Case *c, Problem *p, PetscInt iterations, double *moved)
@@ -148,7 +155,6 @@ static PetscErrorCode SolveOnce(const Case *c, Problem *p, PetscInt iterations, 
 
 static PetscErrorCode Run(const Case *c, Side side, Vec *answer)
 {
-  const PetscInt64 linear_iterations = Counter("solver iterations after the first");
   Problem p = {NULL};
   double few, many;
   PetscFunctionBeginUser;
@@ -161,13 +167,15 @@ static PetscErrorCode Run(const Case *c, Side side, Vec *answer)
   if (c->reduced) p.hessian = p.A;
 
   PetscCall(SolveOnce(c, &p, 1, &few));
-  if (!c->reduced) PetscCall(SolveOnce(c, &p, FEW, &few));
-  PetscCall(SolveOnce(c, &p, c->reduced ? FEW : MANY, &many));
-  const double each = (many - few) / (c->reduced ? FEW - 1 : MANY - FEW);
+  const double linear_iterations = Total("measured solver iterations");
+  PetscCall(SolveOnce(c, &p, FEW, &few));
+  double each = few / (Total("measured solver iterations") - linear_iterations);
+  if (!c->reduced) {
+    PetscCall(SolveOnce(c, &p, MANY, &many));
+    each = (many - few) / (MANY - FEW);
+  }
   if (side == OURS) PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%.3f vectors: %.70s\n", each, c->options));
   Expect(side == HOST || each < MOST_VECTORS, "%s is not on the device", c->options);
-  if (side == OURS && c->reduced && !PetscGlobalRank)
-    Expect(Counter("solver iterations after the first") > linear_iterations, "%s measured nothing", c->options);
 
   *answer = p.x;
   Vec *const others[] = {&p.b, &p.work, &p.lower, &p.upper};

@@ -114,8 +114,11 @@ static PetscErrorCode Converted(void)
 
 static const Case cases[] = {
     {"unused", HostAIJ, {"nothing ran on the device", "-hipmat_convert sellhip"}, {"per iteration"}},
-    {"converted", Converted, {"per iteration: 0.0", "after the first: 5\n"}, {"-hipmat_convert", "in iterations"}},
-    {"host-pc", HostPC, {"fallback in PCApply", "kaczmarz works on", "in iterations"}, {"per iteration: 0."}},
+    {"converted", Converted, {"per iteration: 0.0", "solver iterations: 4\n"}, {"-hipmat_convert", "in iterations"}},
+    {"host-pc",
+     HostPC,
+     {"fallback in PCApply", "kaczmarz works on", "in iterations"},
+     {"per iteration: 0.", "per iteration: 1."}},
     {"petsc-holds", HeldByPetsc, {"PETSc or SLEPc holds"}, {"VecRestoreArray", "-vec_type"}},
     {"program-holds", HeldByProgram, {"VecRestoreArray"}, {"-vec_type"}},
     {"option-given", HostVectors, {"with host vectors", "MatCreateVecs"}, {"-vec_type"}},

@@ -54,16 +54,16 @@ static PetscErrorCode ReportUnusedDevice(MPI_Comm comm, PetscViewer viewer, cons
 {
   const bool matrices = counts[HM_COUNT_MULT] || counts[HM_COUNT_MULT_TRANSPOSE] || counts[HM_COUNT_VALUE_UPLOAD] ||
                         counts[HM_COUNT_SOLVE] || counts[HM_COUNT_PRODUCT] || counts[HM_COUNT_COO];
-  const char *finding = counts[HM_COUNT_LAUNCH] ? "no matrix was used on the device" : "nothing ran on the device";
+  const bool nothing = !matrices && !counts[HM_COUNT_LAUNCH];
+  const char *finding = nothing ? "nothing ran on the device" : "some solves ran on the host";
   PetscFunctionBegin;
-  if (matrices) finding = "some solves ran on the host";
+  if (HmConversionType() && nothing) Print("%s: -hipmat_convert found no AIJ operator\n", finding);
+  if (HmConversionType()) PetscFunctionReturn(PETSC_SUCCESS);
 
-  if (HmConversionType() && !matrices) Print("%s: -hipmat_convert found no AIJ operator\n", finding);
-  else if (!HmConversionType() && counts[HM_COUNT_HOST_AIJ_SOLVE])
+  if (counts[HM_COUNT_HOST_AIJ_SOLVE])
     Print("%s: the operator was a host AIJ matrix, which -hipmat_convert sellhip converts\n", finding);
-  else if (!matrices)
-    Print("%s: a matrix gets there by -mat_type sellhip, or by -hipmat_convert sellhip if the program names AIJ itself\n",
-          finding);
+  else if (nothing)
+    Print("%s: if the program multiplies with host AIJ matrices, -hipmat_convert sellhip converts them\n", finding);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -2,15 +2,22 @@
 
 #include "device/device.h"
 
+/* The bytes that had been moved when an iteration's number was first seen. */
+typedef struct {
+  PetscInt64 iteration, bytes;
+} Mark;
+
 static struct {
   HmSolve *innermost, *measured;
-  PetscBool iterating;
-  PetscInt64 bytes_before;
+  Mark first, last; /* of the measured solve; zero until it is past its set-up */
   uint64_t periods;
   HmIterationTotals totals;
 } solves;
 
-static PetscInt64 BytesMoved(void) { return (PetscInt64)(hm_counters()->bytes_to_device + hm_counters()->bytes_to_host); }
+static PetscInt64 BytesMoved(void)
+{
+  return (PetscInt64)(hm_counters()->bytes_to_device + hm_counters()->bytes_to_host);
+}
 
 void HmSolveBegin(HmSolve *solve)
 {
@@ -28,14 +35,12 @@ void HmSolveEnd(HmSolve *solve)
   if (outer && outer->period && outer->period != solve->period) outer->period = ++solves.periods;
   if (solves.measured != solve) return;
 
-  if (solves.iterating && *solve->iteration > 1) {
-    const PetscInt64 iterations = *solve->iteration - 1;
-    solves.totals.iterations += solve->first_rank ? iterations : 0;
-    solves.totals.bytes += BytesMoved() - solves.bytes_before;
-    solves.totals.bytes_of_vectors += iterations * (PetscInt64)solve->vector_bytes;
-  }
+  const PetscInt64 iterations = solves.last.iteration - solves.first.iteration;
+  solves.totals.iterations += solve->first_rank ? iterations : 0;
+  solves.totals.bytes += solves.last.bytes - solves.first.bytes;
+  solves.totals.bytes_of_vectors += iterations * (PetscInt64)solve->vector_bytes;
   solves.measured = NULL;
-  solves.iterating = PETSC_FALSE;
+  solves.first = solves.last = (Mark){0, 0};
 }
 
 const HmSolve *HmInnermostSolve(void) { return solves.innermost; }
@@ -44,10 +49,12 @@ uint64_t HmPeriodWithoutCallbacks(void) { return solves.innermost ? solves.inner
 /* Some methods count an iteration when it begins, so only the number 2 shows that the first is over. */
 PetscBool HmIsIterating(void)
 {
-  if (solves.iterating || !solves.measured || *solves.measured->iteration < 2) return solves.iterating;
-  solves.bytes_before = BytesMoved();
-  solves.iterating = PETSC_TRUE;
-  return PETSC_TRUE;
+  if (!solves.measured) return PETSC_FALSE;
+
+  const PetscInt iteration = *solves.measured->iteration;
+  if (iteration >= 2 && iteration > solves.last.iteration) solves.last = (Mark){iteration, BytesMoved()};
+  if (!solves.first.iteration) solves.first = solves.last;
+  return solves.first.iteration ? PETSC_TRUE : PETSC_FALSE;
 }
 
 const HmIterationTotals *HmIterations(void) { return &solves.totals; }

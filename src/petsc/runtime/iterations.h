@@ -1,5 +1,5 @@
-/* The linear solves under way, and what their iterations move. A solve's first iteration counts as set-up, since it
-   uploads the matrices and vectors. */
+/* The linear solves under way, and what their iterations move. The measure runs from a solve's second iteration to the
+   same point in its last, since the first uploads the matrices and vectors. */
 #pragma once
 
 #include "petsc/compat/compat.h"
@@ -22,7 +22,8 @@ const HmSolve *HmInnermostSolve(void);
 /* A number that stays the same for as long as none of the program's code can have run; zero if it can now. */
 uint64_t HmPeriodWithoutCallbacks(void);
 
-/* Whether the outermost iterative solve is past its set-up. Each operation asks, which is how that moment is noticed. */
+/* Whether the outermost iterative solve is past its set-up. Each operation asks, which is how that moment is noticed.
+ */
 PetscBool HmIsIterating(void);
 
 typedef struct {

@@ -127,12 +127,13 @@ typedef struct {
   PetscObjectState state[HM_SETS];
 } ActiveSet;
 
+static size_t BytesOfSet(PetscInt n) { return ((size_t)n + HM_ACTIVITIES_PER_BYTE - 1) / HM_ACTIVITIES_PER_BYTE; }
 static PetscErrorCode DestroyActiveSet(void *set) { return HmError(hm_free(&((ActiveSet *)set)->on_device)); }
 
 static PetscErrorCode Classify(HmBounded p, Vec gradient, PetscReal margin, ActiveSet *set, uint8_t **bits)
 {
   const PetscReal flat = PetscPowReal(PETSC_MACHINE_EPSILON, (PetscReal)2 / 3); /* as in TAO */
-  const size_t bytes = (size_t)(set->n + HM_ACTIVITIES_PER_BYTE - 1) / HM_ACTIVITIES_PER_BYTE;
+  const size_t bytes = BytesOfSet(set->n);
   Arrays a;
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(bytes, bits));
@@ -236,21 +237,68 @@ static PetscErrorCode Recall(IS is, Vec v, const ActiveSet **set)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HmBoundedSetActive(Vec y, IS active, PetscReal value, PetscBool *done)
+/* `bits` becomes NULL if an index is another rank's, which PETSc then reports. */
+static PetscErrorCode MarkIndices(IS is, PetscLayout layout, uint8_t **bits)
+{
+  const PetscInt *indices;
+  bool owned = true;
+  PetscInt count;
+  PetscFunctionBegin;
+  PetscCall(PetscCalloc1(BytesOfSet(layout->n), bits));
+  PetscCall(ISGetLocalSize(is, &count));
+  PetscCall(ISGetIndices(is, &indices));
+  for (PetscInt k = 0; k < count && owned; k++) {
+    const PetscInt i = indices[k] - layout->rstart;
+    if (indices[k] < 0) continue;
+    owned = i >= 0 && i < layout->n;
+    if (owned) (*bits)[i / HM_ACTIVITIES_PER_BYTE] |= (uint8_t)(HM_FIXED << i % HM_ACTIVITIES_PER_BYTE * 2);
+  }
+  PetscCall(ISRestoreIndices(is, &indices));
+  if (!owned) PetscCall(PetscFree(*bits));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SetMarked(Vec y, const uint8_t on_device[], PetscReal value)
 {
   HmOperands operands = {.operation = "VecISSet"};
-  const ActiveSet *set;
   PetscScalar *out;
   PetscFunctionBegin;
-  *done = PETSC_FALSE;
-  PetscCall(Recall(active, y, &set));
-  if (set && IsUnchanged(set, HM_SET_ACTIVE, active)) PetscCall(HmVecsReserve(1, &y, done));
-  if (!*done) PetscFunctionReturn(PETSC_SUCCESS);
-
   PetscCall(VecSetErrorIfLocked(y, 1));
   PetscCall(HmVecAcquire(&operands, y, HM_READ_WRITE, &out));
-  PetscCall(Finish(&operands, hm_bounds_set_active((int32_t)set->n, set->on_device, value, out)));
+  PetscCall(Finish(&operands, hm_bounds_set_active((int32_t)y->map->n, on_device, value, out)));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode UploadAndSet(Vec y, const uint8_t bits[], PetscReal value)
+{
+  HM_ARENA(arena);
+  uint8_t *on_device;
+  HmCall(HM_TEMPORARY(&arena, BytesOfSet(y->map->n), &on_device));
+  HmCall(hm_upload(on_device, bits, BytesOfSet(y->map->n)));
+  return SetMarked(y, on_device, value);
+}
+
+PetscErrorCode HmBoundedSetActive(Vec y, IS is, PetscReal value, PetscBool *done)
+{
+  const ActiveSet *set;
+  uint8_t *bits;
+  PetscInt size = 0;
+  PetscFunctionBegin;
+  *done = PETSC_FALSE;
+  if (is) PetscCall(ISGetSize(is, &size));
+  if (size && HmVecIsOurs(y)) PetscCall(HmVecsReserve(1, &y, done));
+  if (!*done) PetscFunctionReturn(PETSC_SUCCESS);
+
+  PetscCall(Recall(is, y, &set));
+  if (set && IsUnchanged(set, HM_SET_ACTIVE, is)) PetscFunctionReturn(SetMarked(y, set->on_device, value));
+
+  *done = HmVecIsCurrent(y, HM_ON_DEVICE) && y->map->n ? PETSC_TRUE : PETSC_FALSE;
+  if (!*done) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MarkIndices(is, y->map, &bits));
+  *done = bits ? PETSC_TRUE : PETSC_FALSE;
+  const PetscErrorCode error = bits ? UploadAndSet(y, bits, value) : PETSC_SUCCESS;
+  PetscCall(PetscFree(bits));
+  PetscFunctionReturn(error);
 }
 
 PetscErrorCode HmBoundedStepToActive(HmBounded p, IS at_lower, IS at_upper, IS fixed, PetscReal scale, Vec step,

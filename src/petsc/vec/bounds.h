@@ -25,8 +25,9 @@ enum { HM_SET_FREE, HM_SET_AT_LOWER, HM_SET_AT_UPPER, HM_SET_FIXED, HM_SET_ACTIV
 /* As TaoEstimateActiveBounds(): replaces the sets, and may reduce the margin. The device remembers them. */
 PetscErrorCode HmBoundedFindActive(HmBounded point, Vec gradient, Vec step, Vec work, PetscReal length,
                                    PetscReal *margin, IS *const sets[HM_SETS]);
-/* As VecISSet() and TaoBoundStep(), if the sets are unchanged ones from there; else `done` is false. */
-PetscErrorCode HmBoundedSetActive(Vec y, IS active, PetscReal value, PetscBool *done);
+/* As VecISSet(), for any vector. `done` is false where that is better left to the host. */
+PetscErrorCode HmBoundedSetActive(Vec y, IS is, PetscReal value, PetscBool *done);
+/* As TaoBoundStep(), if the sets are unchanged ones from HmBoundedFindActive(); else `done` is false. */
 PetscErrorCode HmBoundedStepToActive(HmBounded point, IS at_lower, IS at_upper, IS fixed, PetscReal scale, Vec step,
                                      PetscBool *done);
 #endif

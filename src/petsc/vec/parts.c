@@ -56,6 +56,48 @@ static PetscErrorCode CreateLocalVector(Vec v, Vec *w)
 
 static PetscErrorCode DestroySubVector(void *data) { return VecScatterDestroy(&((SubVector *)data)->scatter); }
 
+/* Nests and TAO's preconditioner ask for the same scattered entries in every iteration, and a new scatter would upload
+   its indices each time. So the last one stays with the index set, which may change without raising its state. */
+#define LAST_SCATTER "HipmatLastScatter"
+typedef struct {
+  VecScatter scatter;
+  PetscInt n, *indices, first_row, rows;
+} LastScatter;
+
+static PetscErrorCode DestroyLastScatter(void *data)
+{
+  LastScatter *last = data;
+  PetscCall(PetscFree(last->indices));
+  return VecScatterDestroy(&last->scatter);
+}
+
+static PetscErrorCode GetScatter(Vec x, IS is, Vec y, VecScatter *scatter)
+{
+  const PetscInt n = y->map->n, *indices;
+  LastScatter *last;
+  PetscFunctionBegin;
+  PetscCall(HmAttached((PetscObject)is, LAST_SCATTER, &last));
+  PetscCall(ISGetIndices(is, &indices));
+  int same = last && last->scatter && last->n == n && last->first_row == x->map->rstart && last->rows == x->map->n &&
+             PetscObjectComm((PetscObject)last->scatter) == PetscObjectComm((PetscObject)x) &&
+             (!n || !memcmp(last->indices, indices, (size_t)n * sizeof *indices));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &same, 1, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)x)));
+
+  if (!same) {
+    PetscCall(PetscNew(&last));
+    *last = (LastScatter){.n = n, .first_row = x->map->rstart, .rows = x->map->n};
+    PetscCall(HmAttach((PetscObject)is, LAST_SCATTER, last, DestroyLastScatter));
+    PetscCall(PetscMalloc1(n, &last->indices));
+    PetscCall(PetscArraycpy(last->indices, indices, n));
+  }
+  PetscCall(ISRestoreIndices(is, &indices));
+  if (!same) PetscCall(VecScatterCreate(x, is, y, NULL, &last->scatter));
+
+  PetscCall(PetscObjectReference((PetscObject)last->scatter));
+  *scatter = last->scatter;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode GetSubVector(Vec x, IS is, Vec *y)
 {
   const PetscInt vector_block = PetscAbs(x->map->bs);
@@ -83,7 +125,7 @@ static PetscErrorCode GetSubVector(Vec x, IS is, Vec *y)
     PetscCall(VecLockGet(x, &locks));
     if (locks > 0) PetscCall(VecLockReadPush(*y));
   } else {
-    PetscCall(VecScatterCreate(x, is, *y, NULL, &record->scatter));
+    PetscCall(GetScatter(x, is, *y, &record->scatter));
     PetscCall(VecScatterBegin(record->scatter, x, *y, INSERT_VALUES, SCATTER_FORWARD));
     PetscCall(VecScatterEnd(record->scatter, x, *y, INSERT_VALUES, SCATTER_FORWARD));
   }
