@@ -164,7 +164,7 @@ static PetscErrorCode Run(const Case *c, Side side, Vec *answer)
   PetscCall(FillOnHost(p.b, 1));
   PetscCall(VecScale(p.b, 0.2));
   if (c->bounded) PetscCall(CreateBounds(&p));
-  if (c->reduced) p.hessian = p.A;
+  if (c->bounded) p.hessian = p.A;
 
   PetscCall(SolveOnce(c, &p, 1, &few));
   const double linear_iterations = Total("measured solver iterations");

@@ -42,7 +42,7 @@ typedef struct {
   PetscReal reals0[4], margin, trial_length;
   void *pointer3;
   Mat inverse;
-  void *pointers4[2];
+  Vec least_diagonal, greatest_diagonal;
   PetscReal reals1[48];
   PetscInt numbers1[4], estimate;
 } HmBoundedNewton;

@@ -104,14 +104,32 @@ static PetscErrorCode (*create_parent)(Tao), (*solve_parent)(Tao);
 static HmBoundedNewton *Solver(void) { return estimating.tao ? estimating.tao->data : NULL; }
 static HmBounded PointOf(Tao tao) { return (HmBounded){tao->solution, tao->XL, tao->XU}; }
 
+/* A cheap Newton step: by the quasi-Newton matrix, else by the Hessian's diagonal, else down the gradient. */
+static PetscErrorCode TrialStep(const HmBoundedNewton *s, Mat hessian, Vec g)
+{
+  PetscBool has_diagonal = PETSC_FALSE;
+  PetscFunctionBegin;
+  if (!s->inverse && hessian && hessian->assembled)
+    PetscCall(MatHasOperation(hessian, MATOP_GET_DIAGONAL, &has_diagonal));
+  PetscCall(s->inverse ? MatSolve(s->inverse, g, s->step) : VecCopy(g, s->step));
+
+  if (has_diagonal) {
+    PetscCall(MatGetDiagonal(hessian, s->work));
+    PetscCall(VecAbs(s->work));
+    PetscCall(Median(s->least_diagonal, s->work, s->greatest_diagonal, s->work));
+    PetscCall(VecPointwiseDivide(s->step, g, s->work));
+  }
+  PetscCall(VecScale(s->step, -1));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode FindInactive(Vec lower, Vec x, Vec g, Vec upper, PetscBool strong, IS *inactive)
 {
   HmBoundedNewton *s = Solver();
   if (!s || inactive != &s->inactive) return VecWhichInactive(lower, x, g, upper, strong, inactive);
 
   IS *const sets[HM_SETS] = {inactive, &s->at_lower, &s->at_upper, &s->fixed, &estimating.active};
-  PetscCall(s->inverse ? MatSolve(s->inverse, g, s->step) : VecCopy(g, s->step));
-  PetscCall(VecScale(s->step, -1));
+  PetscCall(TrialStep(s, estimating.tao->hessian, g));
   return HmBoundedFindActive(PointOf(estimating.tao), g, s->step, s->work, s->trial_length, &s->margin, sets);
 }
 
@@ -136,15 +154,17 @@ static const HmRedirection by_version[] = {HM_REDIRECTION(VecISSet, SetActiveOrS
                                            HM_REDIRECTION(ISComplementVec, Complement),
                                            {NULL, NULL}};
 
-/* Given a Hessian, TAO may scale the trial step by its diagonal. */
 static PetscErrorCode Solve(Tao tao)
 {
   HmBoundedNewton *s = tao->data;
   const Estimating outer = estimating;
   PetscBool on_device = PETSC_FALSE;
+  HmBounded p = PointOf(tao);
   PetscFunctionBegin;
-  if (s->estimate == HM_BERTSEKAS && !tao->hessian && HmIsRedirected(by_version))
-    PetscCall(HmBoundedIsOnDevice(PointOf(tao), 2, (Vec[]){s->step, s->work}, PETSC_TRUE, &on_device));
+  /* Bounds that a routine computes will be duplicates of the solution. */
+  if (tao->ops->computebounds && !p.lower && !p.upper) p.lower = p.upper = p.x;
+  if (s->estimate == HM_BERTSEKAS && HmIsRedirected(by_version))
+    PetscCall(HmBoundedIsOnDevice(p, 2, (Vec[]){s->step, s->work}, PETSC_TRUE, &on_device));
   if (!on_device) PetscFunctionReturn(solve_parent(tao));
 
   estimating = (Estimating){tao, NULL};

@@ -1,5 +1,5 @@
 /* Replaces: under -hipmat_convert, MatMult() and MatCreateVecs() of seqaij and mpiaij, by ones that first convert the
-   matrix if the call is the program's. solves.c converts the operators of a KSP.
+   matrix if the call is the program's, or multiplies a device vector. solves.c converts the operators of a KSP.
    Why: a program that names the type itself never asks -mat_type.
    Without it: the option would miss a matrix inside a shell, or one that an eigensolver or the program multiplies. */
 #include "petsc/hooks/mat_hooks.h"
@@ -8,6 +8,7 @@
 #include "petsc/mat/operators.h"
 #include "petsc/runtime/requests.h"
 #include "petsc/runtime/stack.h"
+#include "petsc/vec/implementation.h"
 
 static struct {
   HmMatMethod create;
@@ -15,10 +16,13 @@ static struct {
 } parents[2];
 
 /* PETSc's own matrices, such as the blocks of a parallel one, stay what its code takes them for. */
-static PetscErrorCode Convert(Mat A, PetscBool *converted)
+static PetscErrorCode Convert(Mat A, Vec x, PetscBool *converted)
 {
   *converted = PETSC_FALSE;
-  if (!HmMatIsPlain(A) || !HmFindCaller().called_from_outside) return PETSC_SUCCESS;
+  if (!HmMatIsPlain(A)) return PETSC_SUCCESS;
+  const HmCaller caller = HmFindCaller();
+  if (!caller.called_from_outside && !(caller.at_once && x && HmVecOnDevice(x))) return PETSC_SUCCESS;
+
   PetscCall(HmOperatorConvert(A, HmConversionType()));
   *converted = HmMatIsOurs(A);
   return PETSC_SUCCESS;
@@ -27,21 +31,21 @@ static PetscErrorCode Convert(Mat A, PetscBool *converted)
 static PetscErrorCode Mult(Mat A, Vec x, Vec y)
 {
   PetscBool converted;
-  PetscCall(Convert(A, &converted));
+  PetscCall(Convert(A, x, &converted));
   return (converted ? A->ops->mult : parents[HmMatIsParallel(A)].mult)(A, x, y);
 }
 
 static PetscErrorCode MultTranspose(Mat A, Vec x, Vec y)
 {
   PetscBool converted;
-  PetscCall(Convert(A, &converted));
+  PetscCall(Convert(A, x, &converted));
   return (converted ? A->ops->multtranspose : parents[HmMatIsParallel(A)].mult_transpose)(A, x, y);
 }
 
 static PetscErrorCode CreateVecs(Mat A, Vec *right, Vec *left)
 {
   PetscBool converted;
-  PetscCall(Convert(A, &converted));
+  PetscCall(Convert(A, NULL, &converted));
   if (A->ops->getvecs != CreateVecs) return MatCreateVecs(A, right, left);
 
   A->ops->getvecs = NULL;

@@ -4,6 +4,8 @@
 #include "petsc/runtime/iterations.h"
 #include "petsc/runtime/stack.h"
 
+#include <petscpc.h>
+
 const char *const HmCounterNames[HM_COUNTERS] = {
     [HM_COUNT_MULT] = "device MatMult calls",
     [HM_COUNT_MULT_TRANSPOSE] = "device MatMultTranspose calls",
@@ -127,22 +129,30 @@ static PetscBool IsFallback(HmCaller caller)
   return PETSC_FALSE;
 }
 
-static void DescribePreconditioner(const char type[], char text[], size_t size)
+/* These fetch a vector only to finish their set-up, or on behalf of a part. */
+static bool WorksOnDevice(const char preconditioner[])
 {
-  const bool multigrid = !strcmp(type, "hypre") || !strcmp(type, "ml");
-  (void)snprintf(text, size, "the preconditioner %s works on the host%s", type,
-                 multigrid ? ", and gamg on the device" : "");
+  static const char *const types[] = {PCJACOBI, PCPBJACOBI, PCSOR, PCBJACOBI, PCASM,       PCGASM,      PCILU,
+                                      PCICC,    PCGAMG,     PCMG,  PCSHELL,   PCCOMPOSITE, PCFIELDSPLIT};
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(types); i++)
+    if (!strcmp(preconditioner, types[i])) return true;
+  return false;
 }
 
 void HmHostAccess(size_t bytes)
 {
   const HmCaller caller = HmFindCaller();
-  const HmSolve *solve = HmInnermostSolve();
-  const PetscBool fallback = IsFallback(caller);
+  const char *type = HmInnermostSolve() ? HmInnermostSolve()->preconditioner : NULL;
   char remedy[sizeof all_uses.use->remedy] = "";
+  bool fallback = IsFallback(caller);
 
-  if (fallback && StartsWith(caller.name, "PC") && solve && solve->preconditioner)
-    DescribePreconditioner(solve->preconditioner, remedy, sizeof remedy);
+  if (fallback && type && StartsWith(caller.name, "PC")) {
+    const bool multigrid = !strcmp(type, PCHYPRE) || !strcmp(type, PCML);
+    if (WorksOnDevice(type)) fallback = HmIsIterating();
+    else
+      (void)snprintf(remedy, sizeof remedy, "the preconditioner %s works on the host%s", type,
+                     multigrid ? ", and gamg on the device" : "");
+  }
   Record(fallback ? HM_COUNT_FALLBACK : HM_COUNT_HOST_ACCESS, caller.name, bytes, remedy);
 }
 

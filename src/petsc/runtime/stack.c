@@ -54,7 +54,7 @@ static bool IsTelling(const char *symbol)
 
 HmCaller HmFindCaller(void)
 {
-  HmCaller caller = {"the application", PETSC_FALSE, PETSC_FALSE, PETSC_FALSE};
+  HmCaller caller = {.name = "the application"};
   void *frames[DEPTH];
   const int depth = backtrace(frames, DEPTH);
   bool only_hipmat = true;
@@ -69,6 +69,7 @@ HmCaller HmFindCaller(void)
 
     const Owner above = only_hipmat && i + 1 < depth ? Locate(frames[i + 1])->owner : PETSC;
     caller.name = place.symbol;
+    caller.at_once = only_hipmat ? PETSC_TRUE : PETSC_FALSE;
     caller.called_by_program = above == PROGRAM ? PETSC_TRUE : PETSC_FALSE;
     caller.called_from_outside = above == PROGRAM || above == SLEPC ? PETSC_TRUE : PETSC_FALSE;
     break;

@@ -10,7 +10,8 @@ typedef struct {
   /* The innermost public function on the stack that does more than hand out an array, or "the application". */
   const char *name;
   PetscBool in_program;          /* the program's code is running, itself or as a callback of that function */
-  PetscBool called_by_program;   /* that function called hipmat at once, and the program called it */
+  PetscBool at_once;             /* no other function lies between that one and hipmat */
+  PetscBool called_by_program;   /* that, and the program called it */
   PetscBool called_from_outside; /* the same, but SLEPc counts too */
 } HmCaller;
 /* It takes some microseconds. */
