@@ -22,7 +22,7 @@ HM_API hm_status hm_bounds_snap(const hm_bounded *point, hm_real margin, hm_real
 
 /* The step lengths along a direction at which entries meet their bounds. */
 typedef struct {
-  hm_real least, greatest; /* `unbounded` and -1 if none does */
+  hm_real least, greatest;      /* `unbounded` and -1 if none does */
   hm_real least_before_blocked; /* among the entries before the first whose length is not positive */
 } hm_step_lengths;
 HM_API hm_status hm_bounds_step_lengths(const hm_bounded *point, const hm_real *direction, hm_step_lengths *lengths);
@@ -30,7 +30,7 @@ HM_API hm_status hm_bounds_step_lengths(const hm_bounded *point, const hm_real *
 /* An active set has two bits for each entry, the first entry's lowest. */
 typedef enum { HM_FREE, HM_AT_LOWER, HM_AT_UPPER, HM_FIXED } hm_activity;
 enum { HM_ACTIVITIES_PER_BYTE = 4 };
-/* An entry is at a bound within `margin` of it, if the gradient is above `flat` for the lower or below for the upper. */
+/* An entry is at a bound within `margin` of it, if the gradient is above `flat` (lower) or below it (upper). */
 HM_API hm_status hm_bounds_find_active(const hm_bounded *point, const hm_real *gradient, hm_real margin, hm_real flat,
                                        uint8_t *set);
 /* Sets the entries that are not free. */

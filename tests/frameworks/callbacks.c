@@ -129,11 +129,12 @@ static PetscErrorCode Solve(KSP ksp, Vec b, const Observer *o, double *moved)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* b and x cross once, each rank's two partial pages at most in each iteration, and halos and scalars. */
+/* b goes in, and x in and out. An iteration adds at most two partial pages on each rank, halos and scalars. */
 static double MostMoved(Kind kind)
 {
   const double edges = 2.0 * (double)sysconf(_SC_PAGESIZE) * PetscGlobalSize / (ROWS * sizeof(PetscScalar));
-  return 3 + ITERATIONS * ((kind == OWN ? 0 : edges) + MOST_VECTORS / 2);
+  const int zeroing = kind == LENT_TO_OURS; /* KSPSolve() has the device do that, and it is copied out */
+  return 3 + zeroing + ITERATIONS * ((kind == OWN ? 0 : edges) + MOST_VECTORS / 2);
 }
 
 static PetscErrorCode Run(Mat A, Side side, Kind kind, Caller caller, Observer *o, PetscScalar result[])

@@ -8,7 +8,10 @@ typedef struct {
   void (*replacement)(void);
 } HmRedirection;
 /* The replacement must have the function's type, and can call the original by its name. */
-#define HM_REDIRECTION(function, replacement) {#function, (void (*)(void))(1 ? (replacement) : (function))}
+#define HM_REDIRECTION(function, replacement)                                                                          \
+  {                                                                                                                    \
+#function, (void (*)(void))(1 ? (replacement) : (function))                                                        \
+  }
 
 /* Takes a table that lasts and ends with {NULL}. It is in force from the program's first request for our types until
    PetscFinalize(). */

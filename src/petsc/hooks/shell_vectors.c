@@ -1,8 +1,8 @@
 /* Replaces MatShellSetVecType(), so that a shell with the type "hip" makes our vectors but reports "standard"; and the
    default, so that a shell of the program's follows -vec_type hip.
 
-   No option reaches a shell's vectors. PETSc passes a matrix's vector type to MatCreateDenseFromVecType(), which has no registry. Without this hook, an
-   explicit Schur complement of such a shell would fail with "not compiled with HIP". */
+   No option reaches a shell's vectors. PETSc passes a matrix's vector type to MatCreateDenseFromVecType(), which has no
+   registry. Without this hook, an explicit Schur complement of such a shell would fail with "not compiled with HIP". */
 #include "petsc/hooks/mat_hooks.h"
 #include "petsc/hooks/wrap_mat.h"
 #include "petsc/mat/vectors.h"
@@ -39,7 +39,4 @@ static PetscErrorCode Create(Mat A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HmShellVectorsRegister(void)
-{
-  return HmWrapMat(MATSHELL, Create, &parent);
-}
+PetscErrorCode HmShellVectorsRegister(void) { return HmWrapMat(MATSHELL, Create, &parent); }

@@ -59,4 +59,7 @@ PetscErrorCode HmMatUseDeviceVectors(Mat A)
   return HmDeviceVectorsAreOurs() ? PETSC_SUCCESS : MatSetVecType(A, HmDeviceVecType());
 }
 
-PetscBool HmMatMakesDeviceVectors(Mat A) { return A->ops->getvecs == HmMatCreateVecs || A->ops->getvecs == HmMatCreateDeviceVecs ? PETSC_TRUE : PETSC_FALSE; }
+PetscBool HmMatMakesDeviceVectors(Mat A)
+{
+  return A->ops->getvecs == HmMatCreateVecs || A->ops->getvecs == HmMatCreateDeviceVecs ? PETSC_TRUE : PETSC_FALSE;
+}

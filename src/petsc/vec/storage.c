@@ -39,7 +39,8 @@ PetscErrorCode HmStorageDestroy(HmStorage **storage)
 
 static void ReportCopyOfHeld(HmStorage *s, size_t bytes)
 {
-  const char *what = "a vector whose array is out", *remedy = "call VecRestoreArray() before other operations on the vector";
+  const char *what = "a vector whose array is out",
+             *remedy = "call VecRestoreArray() before other operations on the vector";
   if (!bytes) return;
 
   if (s->lent) {

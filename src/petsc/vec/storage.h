@@ -12,8 +12,8 @@ typedef struct {
   PetscBool aliased;        /* another vector stands on the host's array, which is held for that long */
   PetscBool may_be_aliased; /* its address has been given out since the last search */
   PetscBool held_by_program, copied_while_held; /* for the report */
-  HmDeferral *deferral;     /* during a solve; see HmStorageDefer() */
-  int old_aliases;          /* those that the deferral covers */
+  HmDeferral *deferral;                         /* during a solve; see HmStorageDefer() */
+  int old_aliases;                              /* those that the deferral covers */
   int marks_zeros; /* a count; while it is positive, VecSet() to zero stores nothing until the entries are read */
 } HmStorage;
 
