@@ -54,7 +54,8 @@ def main() -> None:
     pc = ksp.getPC()
     pc.setType("fieldsplit")
     pc.setFieldSplitType(PETSc.PC.CompositeType.ADDITIVE)
-    pc.setFieldSplitIS(*zip("up", diagonal_blocks.getNestISs()[0]))
+    velocity, pressure = diagonal_blocks.getNestISs()[0]
+    pc.setFieldSplitIS(("u", velocity), ("p", pressure))
     for block in pc.getFieldSplitSubKSP():
         block.getPC().setType("jacobi")
     ksp.setFromOptions()

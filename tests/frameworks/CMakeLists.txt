@@ -15,6 +15,8 @@ foreach(program operators callbacks nonlinear)
   endforeach()
 endforeach()
 
+hipmat_add_test(NAME frameworks.callbacks.hipcg LABELS hooks COMMAND test-frameworks-callbacks -ksp_type hipcg -pc_type jacobi)
+
 add_executable(test-frameworks-report report.c)
 target_link_libraries(test-frameworks-report PRIVATE test-frameworks-problem)
 function(report_test case ranks)

@@ -96,6 +96,7 @@ static PetscErrorCode CreateSolver(Mat A, Caller caller, Observer *o, KSP *ksp)
   PetscCall(KSPSetTolerances(*ksp, 0, 0, PETSC_DEFAULT, ITERATIONS));
   PetscCall(KSPGetPC(*ksp, &pc));
   PetscCall(PCSetType(pc, caller == SHELL ? PCSHELL : PCNONE));
+  if (caller != SHELL) PetscCall(KSPSetFromOptions(*ksp));
 
   if (caller == MONITOR) PetscCall(KSPMonitorSet(*ksp, Monitor, o, NULL));
   if (caller == TEST) PetscCall(KSPSetConvergenceTest(*ksp, Test, o, NULL));

@@ -47,6 +47,14 @@ PetscBool HmIsProgramCode(const void *function)
   return place->owner == PETSC && place->symbol ? PETSC_FALSE : PETSC_TRUE;
 }
 
+/* A sanitizer puts a frame of its own on top. */
+static int FirstOfOurs(void *const frames[], int depth)
+{
+  int i = 0;
+  while (i < depth && Locate(frames[i])->owner != HIPMAT) i++;
+  return i;
+}
+
 static bool IsTelling(const char *symbol)
 {
   return symbol && symbol[0] >= 'A' && symbol[0] <= 'Z' && !strchr(symbol, '_') && !strstr(symbol, "GetArray");
@@ -59,7 +67,7 @@ HmCaller HmFindCaller(void)
   const int depth = backtrace(frames, DEPTH);
   bool only_hipmat = true;
 
-  for (int i = 0; i < depth; i++) {
+  for (int i = FirstOfOurs(frames, depth); i < depth; i++) {
     const Place place = *Locate(frames[i]);
     if (place.owner == PROGRAM) caller.in_program = PETSC_TRUE;
     if (!IsTelling(place.symbol)) {
@@ -81,7 +89,7 @@ PetscBool HmProgramIsWithin(int calls)
 {
   void *frames[DEPTH];
   const int depth = backtrace(frames, DEPTH);
-  for (int i = 0; i < depth && calls >= 0; i++) {
+  for (int i = FirstOfOurs(frames, depth); i < depth && calls >= 0; i++) {
     const Owner owner = Locate(frames[i])->owner;
     if (owner == PROGRAM) return PETSC_TRUE;
     if (owner != HIPMAT) calls--;
