@@ -19,7 +19,7 @@ def exact(x: Any) -> Any:
 
 
 def main() -> None:
-    domain = mesh.create_rectangle(MPI.COMM_WORLD, [np.array([0, 0]), np.array([8, 1])], [512, 32])
+    domain = mesh.create_rectangle(MPI.COMM_WORLD, [np.array([0, 0]), np.array([16, 0.25])], [1024, 16])
     make_space = getattr(fem, "functionspace", fem.FunctionSpace)  # the first is the newer name
     space = make_space(domain, ("Lagrange", 1))
     expected = fem.Function(space)
