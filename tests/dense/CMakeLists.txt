@@ -19,3 +19,13 @@ endforeach()
 foreach(ranks 1 2)
   hipmat_add_test(NAME dense-cases-${ranks} RANKS ${ranks} LABELS hooks COMMAND test-dense-cases)
 endforeach()
+
+# The library does not export the emulator's limit on memory, so this links its objects.
+if(HIPMAT_BACKEND STREQUAL emu)
+  add_executable(test-dense-full-device full_device.c)
+  target_include_directories(test-dense-full-device PRIVATE ../support)
+  target_compile_definitions(test-dense-full-device PRIVATE WITH_SLEPC=$<TARGET_EXISTS:hipmat_slepc_library>)
+  target_link_libraries(test-dense-full-device
+                        PRIVATE hipmat_objects hipmat_backend $<TARGET_NAME_IF_EXISTS:hipmat_slepc_library> m)
+  hipmat_add_test(NAME dense-full-device RANKS 2 COMMAND test-dense-full-device)
+endif()

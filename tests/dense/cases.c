@@ -1,4 +1,4 @@
-/* What densehip is for: which operations leave it on the device. And what it says when it is misused or has no room. */
+/* What densehip is for: which operations leave it on the device. And what it says when it is misused. */
 #include "support.h"
 
 #include <petscksp.h>
@@ -152,9 +152,39 @@ static PetscErrorCode SolvesStayOnDevice(void)
   PetscFunctionBeginUser;
   PetscCall(PetscOptionsInsertString(NULL, "-ksp_max_it 40 -ksp_rtol 1e-30 -options_left 0"));
   PetscCall(CompareSolves("-ksp_type cg -pc_type jacobi", PETSC_FALSE));
+  PetscCall(CompareSolves("-ksp_type richardson -pc_type jacobi", PETSC_FALSE));
   PetscCall(CompareSolves("-ksp_type cg -pc_type jacobi -ksp_max_it 4", PETSC_TRUE));
   PetscCall(CompareSolves("-ksp_type richardson -pc_type jacobi", PETSC_TRUE));
   PetscCall(CompareSolves("-ksp_type preonly -pc_type bjacobi -ksp_matsolve_batch_size 4", PETSC_TRUE));
+  PetscCall(PetscOptionsClearValue(NULL, "-ksp_matsolve_batch_size"));
+  if (PetscGlobalSize == 1)
+    PetscCall(CompareSolves("-ksp_type preonly -pc_type gamg -hipmat_gamg_setup host", PETSC_TRUE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Its one iteration is a whole cycle, with products on each level. */
+static PetscErrorCode HostBlocksCrossOnce(void)
+{
+  const double halos = PetscGlobalSize == 1 ? 0.01 : 0.3; /* and the coarsest level, beside so few rows */
+  PetscInt iterations;
+  PetscInt64 bytes;
+  Mat A, B[2], X[2];
+  PetscFunctionBeginUser;
+  PetscCall(CreateOperator(MATSELLHIP, &A));
+  BOTH(side)
+  {
+    PetscCall(CreateBlock(side == OURS, B + side));
+    PetscCall(MatDuplicate(B[side], MAT_DO_NOT_COPY_VALUES, X + side));
+    PetscCall(Solve("-ksp_type preonly -pc_type gamg -hipmat_gamg_setup device -hipmat_gamg_host_limit 500", A, B[side],
+                    X[side], &bytes, &iterations));
+    const double vectors = (double)bytes / (double)VectorBytes() / COLUMNS;
+    Expect(vectors < (side ? 0 : 2) + halos, "%g vectors crossed for each column", vectors);
+  }
+
+  PetscCall(ExpectSameDense(X[OURS], X[HOST]));
+  BOTH(side) PetscCall(MatDestroy(B + side));
+  BOTH(side) PetscCall(MatDestroy(X + side));
+  PetscCall(MatDestroy(&A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -237,6 +267,7 @@ int main(int argc, char **argv)
   PetscCall(KeepsTheHostsName());
   PetscCall(MisuseIsRefused());
   PetscCall(SolvesStayOnDevice());
+  PetscCall(HostBlocksCrossOnce());
   PetscCall(PetscFinalize());
   return 0;
 }

@@ -6,6 +6,7 @@
    Without it: the method and the finest smoother run on the host, and each multiply copies two vectors. */
 #include "petsc/hooks/redirect.h"
 #include "petsc/hooks/vec_hooks.h"
+#include "petsc/ksp/block_solve.h"
 #include "petsc/mat/operators.h"
 #include "petsc/mat/vectors.h"
 #include "petsc/runtime/iterations.h"
@@ -21,6 +22,7 @@
 typedef PetscErrorCode (*Method)(KSP);
 typedef struct {
   Method set_up, solve;
+  HmBlockSolve block_solve;
   bool only_converts; /* the type itself needs no set-up for a new operator */
 } Parent;
 
@@ -187,6 +189,18 @@ static PetscErrorCode Solve(KSP ksp)
   PetscFunctionReturn(HmBorrowedReturn(&scope.borrowed, error));
 }
 
+static PetscErrorCode BlockSolve(KSP ksp, Mat B, Mat X)
+{
+  const Parent *parent;
+  HmOperatorParts parts;
+  PetscBool on_device;
+  PetscFunctionBegin;
+  PetscCall(HmAttached((PetscObject)ksp, PARENT, &parent));
+  PetscCall(Survey(ksp, &parts, &on_device));
+  PetscCall(on_device ? HmSolveOnDeviceCopies(parent->block_solve, ksp, B, X) : parent->block_solve(ksp, B, X));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* Several types choose their solve in the set-up, and hooks below this one look at it there. */
 static PetscErrorCode SetUp(KSP ksp)
 {
@@ -206,6 +220,8 @@ static PetscErrorCode SetUp(KSP ksp)
   error = ReturnModels(ksp, &models, error);
   parent->solve = ksp->ops->solve;
   if (parent->solve) ksp->ops->solve = Solve;
+  if (ksp->ops->matsolve != BlockSolve) parent->block_solve = ksp->ops->matsolve;
+  if (parent->block_solve) ksp->ops->matsolve = BlockSolve;
 
   /* A later operator must be converted before its preconditioner is built. */
   parent->only_converts = HmConversionType() && !ksp->setupnewmatrix;
