@@ -205,7 +205,7 @@ static PetscErrorCode ConvertersSeeAKnownSymmetry(void)
   return DestroyPair(A);
 }
 
-static PetscErrorCode DenseHipIsAHostMatrix(void)
+static PetscErrorCode DenseHipAnswersToTheHostName(void)
 {
   Mat dense;
   Pair A;
@@ -222,7 +222,7 @@ const Case convert_cases[] = {CASE(ConversionsLoseNothing, TYPES_ONLY),
                               CASE(TheTypeOptionKeepsAPreallocation, TYPES_ONLY),
                               CASE(RemoteEntriesStayIgnored, TYPES_ONLY | NO_IDLE_RANK),
                               CASE(ConvertersSeeAKnownSymmetry, TYPES_ONLY | NO_IDLE_RANK),
-                              CASE(DenseHipIsAHostMatrix, CSR_ONLY),
+                              CASE(DenseHipAnswersToTheHostName, CSR_ONLY),
                               CASE(DuplicatesAreIndependent, 0),
                               CASE(TransposesAndSubmatricesKeepTheType, TYPES_ONLY),
                               CASE(OrderingThenPermute, TYPES_ONLY | NO_IDLE_RANK),

@@ -29,7 +29,7 @@ function(list_programs folder)
 endfunction()
 list_programs(ksp/ksp/tests 50 60 87)
 list_programs(ksp/ksp/tutorials 1 7 46 59 71)
-# mat/tests/ex69 is left out: it calls PETSc's own dense GPU type by name.
+# mat/tests/ex69 is left out: it places device arrays in a dense matrix.
 list_programs(mat/tests 1 2 18 23 62 70 102 125 176 217 236 237 250 251 254 261 271 301 303)
 list_programs(snes/tutorials 12 16 28 42 56 69)
 

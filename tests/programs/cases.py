@@ -24,7 +24,7 @@ NAMES = [
     (r"^aij,aijcusparse$", "aij,aijhipsparse", "aij"),
     (r"^(seq|mpi|)aij(cu|hip)sparse$", r"\1aijhipsparse", r"\1aij"),
     (r"^(seq|mpi|)sell(cuda|hip|)$", r"\1sellhip", r"\1aij"),
-    (r"^(seq|mpi|)dense(cuda|hip)$", r"\1dense", r"\1dense"),
+    (r"^(seq|mpi|)dense(cuda|hip)$", r"\1densehip", r"\1dense"),
     (r"^(seq|mpi)(cuda|hip)$", r"\1hip", r"\1"),
     (r"^(cuda|hip)$", "hip", "standard"),
     (r"^(cu|hip)sparse$", "hipsparse", "petsc"),

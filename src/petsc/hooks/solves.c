@@ -1,6 +1,7 @@
 /* Replaces: the set-up and the solve of every KSP type, by ones that first borrow the vectors (vec/borrow.h).
    They also convert the operators under -hipmat_convert, and tell the report where iterations begin. And PETSc's own
    calls of KSPCreateVecs() and KSPSetUp() (redirect.c).
+   KSPMatSolve() likewise solves for host blocks on device copies (ksp/block_solve.h).
    Why: a Krylov method clones its work vectors from the solution, and frameworks hand it host vectors, or vectors on
    arrays of their own. The operator has no say.
    Without it: the method and the finest smoother run on the host, and each multiply copies two vectors. */

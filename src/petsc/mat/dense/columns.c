@@ -212,7 +212,7 @@ PetscErrorCode HmWindowAdd(PetscScalar alpha, HmWindow x, PetscScalar beta, HmWi
 {
   const bool copies = alpha == (PetscScalar)1 && beta == (PetscScalar)0;
   const int flops_per_entry = (alpha != (PetscScalar)0 && !copies) + (beta != (PetscScalar)0);
-  hm_panel from, to;
+  hm_panel from = {NULL}, to;
   PetscFunctionBegin;
   if (alpha != (PetscScalar)0) PetscCall(HmWindowAcquire(x, HM_READ, &from));
   PetscCall(HmWindowAcquire(y, beta == (PetscScalar)0 ? HM_WRITE : HM_READ_WRITE, &to));

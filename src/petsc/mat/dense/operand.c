@@ -29,7 +29,7 @@ PetscErrorCode HmDenseAcquire(Mat A, PetscInt first, PetscInt count, hm_access a
                               HmDenseOperand *operand)
 {
   PetscBool fits = PETSC_FALSE;
-  HmWindow window;
+  HmWindow window = {NULL};
   PetscFunctionBegin;
   *operand = (HmDenseOperand){.first = first};
   PetscCall(HmUseDevice());
