@@ -117,11 +117,14 @@ static PetscErrorCode MakeComplex(Mat A, PetscBool hermitian)
 
 static PetscErrorCode Converging(PetscBool quick)
 {
+  static const char gamg[] = "-pc_type gamg -hipmat_gamg_setup host -pc_gamg_coarse_eq_limit 10 "
+                             "-mg_levels_pc_type jacobi -mg_levels_ksp_max_it 1";
   static const char *const settings[] = {"-pc_type jacobi",
                                          "-pc_type sor -ksp_initial_guess_nonzero",
                                          "-pc_type none",
                                          "-pc_type jacobi -pc_jacobi_type rowmax -ksp_initial_guess_nonzero",
                                          "-pc_type bjacobi",
+                                         gamg,
                                          "-pc_type jacobi -ksp_check_norm_iteration 4",
                                          "-pc_type jacobi -ksp_cg_single_reduction"};
   Mat A;

@@ -23,6 +23,7 @@ typedef struct {
 
   /* Of the last iteration that was checked. */
   PetscScalar rz, curvature, alpha;
+  PetscReal best_gain; /* the least ratio of a norm to the one before; zero until there is one */
 } Solver;
 
 /* A rank that returned at once would leave the others waiting in the next sum. */
@@ -265,6 +266,8 @@ static PetscErrorCode TestConvergence(Solver *s)
   if (PetscIsInfOrNanReal(norm)) PetscFunctionReturn(natural ? RefuseProduct(s, sum) : RefuseNorm(s, norm));
 
   if (IsWatched(ksp)) PetscCall(Keep(s, Advance(s, false)));
+  if (s->k && ksp->rnorm > 0)
+    s->best_gain = s->best_gain ? PetscMin(s->best_gain, norm / ksp->rnorm) : norm / ksp->rnorm;
   ksp->rnorm = norm;
   PetscCall(KSPLogResidualHistory(ksp, norm));
   PetscCall(KSPMonitor(ksp, s->k, norm));
@@ -273,12 +276,21 @@ static PetscErrorCode TestConvergence(Solver *s)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Iteration k, whose residual has been queued and measured. A preconditioner that the norm does not need waits for
-   the test, since it may cost much more than the wait. */
+/* A cycle of GAMG in vain costs much more than the wait, so it is queued before the test only while two iterations
+   as good as the best so far would still not converge. Other preconditioners may call the program. */
+static bool CycleCanGoFirst(const Solver *s)
+{
+  const KSP ksp = s->ksp;
+  if (!s->runs_ahead || s->k >= ksp->max_it || IsWatched(ksp) || ksp->converged != KSPConvergedDefault) return false;
+  return ksp->rnorm * s->best_gain * s->best_gain > ksp->ttol && HmPCIsType(ksp->pc, PCGAMG);
+}
+
+/* Iteration k, whose residual has been queued and measured. */
 static PetscErrorCode Iterate(Solver *s)
 {
   KSP ksp = s->ksp;
-  const bool has_z = s->pointwise || NormNeedsZ(ksp), early = s->runs_ahead && has_z && s->k < ksp->max_it;
+  const bool has_z = s->pointwise || NormNeedsZ(ksp) || CycleCanGoFirst(s);
+  const bool early = s->runs_ahead && has_z && s->k < ksp->max_it;
   PetscScalar rz;
   PetscFunctionBegin;
   PetscCall(JoinMeasured(s, true, s->pointwise));
