@@ -11,6 +11,8 @@
 enum { RUNS = HM_BACKEND_EMU ? 1 : 3 };
 /* At scale 1: enough to give every compute unit work, and little enough for the host to keep up. */
 static const double family_share = 0.02, poisson_nodes = 1e5, elasticity_nodes = 1e4;
+/* Smaller matrices keep their values in full. */
+static const double least_scale = 2e-4;
 
 enum { SECONDS, COLUMNS };
 static const Column columns[COLUMNS] = {[SECONDS] = {"seconds", "seconds", 2}};
@@ -59,7 +61,7 @@ static PetscErrorCode Generate(Trial *t)
   if (problem == POISSON) return MakePoisson(t->side, &t->a);
   if (problem == ELASTICITY) return MakeElasticity(t->side, &t->a);
 
-  size.scale *= family_share;
+  size.scale = fmax(size.scale * family_share, least_scale);
   return MakeFamily(problem, t->what->values, &size, &t->a);
 }
 

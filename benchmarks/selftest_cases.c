@@ -78,6 +78,68 @@ static PetscErrorCode Project(Mat A, Vec x, Vec y)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The columns x, x + 1, x + 2 and so on, where A computes. */
+static PetscErrorCode CreateColumns(Mat A, Vec x, Mat *X)
+{
+  enum { COLUMNS = 11 }; /* a whole group of the block multiply, and a part of one */
+  PetscBool on_host;
+  PetscInt n;
+  PetscFunctionBeginUser;
+  PetscCall(PetscObjectTypeCompare((PetscObject)A, MATSEQAIJ, &on_host));
+  PetscCall(VecGetLocalSize(x, &n));
+  PetscCall(MatCreate(PETSC_COMM_SELF, X));
+  PetscCall(MatSetSizes(*X, n, COLUMNS, n, COLUMNS));
+  PetscCall(MatSetType(*X, on_host ? MATDENSE : MATDENSEHIP));
+  PetscCall(MatSetUp(*X));
+
+  for (PetscInt j = 0; j < COLUMNS; j++) {
+    Vec column;
+    PetscCall(MatDenseGetColumnVecWrite(*X, j, &column));
+    PetscCall(VecCopy(x, column));
+    PetscCall(VecShift(column, (PetscReal)j / COLUMNS));
+    PetscCall(MatDenseRestoreColumnVecWrite(*X, j, &column));
+  }
+  PetscCall(MatAssemblyBegin(*X, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(*X, MAT_FINAL_ASSEMBLY));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* y = Y X^T x, to which every entry of Y contributes. It destroys both. */
+static PetscErrorCode CombineColumns(Mat *X, Mat *Y, Vec x, Vec y)
+{
+  Vec weights;
+  PetscFunctionBeginUser;
+  PetscCall(MatCreateVecs(*X, &weights, NULL));
+  PetscCall(MatMultTranspose(*X, x, weights));
+  PetscCall(MultiplyAndDestroy(Y, weights, y));
+  PetscCall(VecDestroy(&weights));
+  PetscCall(MatDestroy(X));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MultiplyBlock(Mat A, Vec x, Vec y)
+{
+  Mat X, Y;
+  PetscFunctionBeginUser;
+  PetscCall(CreateColumns(A, x, &X));
+  PetscCall(MatMatMult(A, X, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &Y));
+  PetscCall(CombineColumns(&X, &Y, x, y));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PETSC_UNUSED static PetscErrorCode MultiplyDense(Mat A, Vec x, Vec y)
+{
+  Mat X, gram, Y;
+  PetscFunctionBeginUser;
+  PetscCall(CreateColumns(A, x, &X));
+  PetscCall(MatTransposeMatMult(X, X, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &gram));
+  PetscCall(MatMatMult(X, gram, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &Y));
+  PetscCall(MatAXPY(Y, 2, X, SAME_NONZERO_PATTERN));
+  PetscCall(MatDestroy(&gram));
+  PetscCall(CombineColumns(&X, &Y, x, y));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PETSC_UNUSED static PetscErrorCode Scatter(PETSC_UNUSED Mat A, Vec x, Vec y)
 {
   VecScatter scatter;
@@ -131,12 +193,18 @@ const Case self_test_cases[] = {
     {"MatMult, sorted and long rows", Multiply, MULTS, POWER_LAW, .device_options = "-mat_sell_long_row 16"},
     {"MatMult, wide rows", Multiply, MULTS, .problem = WIDE},
     {"MatMult, column panels", Multiply, MULTS, CIRCUIT, .device_options = "-mat_sell_column_panels 3"},
+    {"MatMult, symmetric", Multiply, MULTS, STENCIL27, SYMMETRIC_VALUES, .layout = "one triangle"},
+    {"MatMult, symmetric blocks", Multiply, MULTS, BLOCK27, SYMMETRIC_VALUES, .layout = "one triangle"},
+    {"MatMult, dictionary on a stencil", Multiply, MULTS, STENCIL7, FEW_VALUES, .layout = "as a stencil"},
+    {"MatMult, dictionary", Multiply, MULTS, MESH, FEW_VALUES, .layout = "dictionary"},
     KERNEL(1, "thread per row", MESH),
     KERNEL(3, "4 threads per row", MESH),
     KERNEL(6, "32 threads per row", MESH),
     KERNEL(8, "equal chunks", POWER_LAW),
     KERNEL(9, "block per slice", MESH),
     {"MatMultTranspose", MatMultTranspose, "device MatMultTranspose calls", .problem = POWER_LAW},
+    {"block multiply", MultiplyBlock, "device products", .problem = MESH},
+    {"block multiply, symmetric", MultiplyBlock, "device products", STENCIL27, .values = SYMMETRIC_VALUES},
     {"scale, shift, sum, diagonal", Update, "device matrix updates", .problem = STENCIL27},
     {"COO assembly", Assemble, "device COO assemblies", .problem = STENCIL7},
     {"MatMatMult, uneven rows", Square, "device products", .problem = CIRCUIT},
@@ -150,14 +218,17 @@ const Case self_test_cases[] = {
     {"GMRES", Solve, MULTS, POISSON, .options = "-ksp_type gmres -pc_type ilu"},
     {"GAMG", Solve, "device AMG levels", POISSON, .options = GAMG, .device_options = FEW_ITERATIONS},
     {"GAMG, elasticity", Solve, "device AMG levels", ELASTICITY, .options = GAMG, .device_options = FEW_ITERATIONS},
+    {"GAMG in single precision", Solve, "device AMG levels", ELASTICITY, .options = GAMG,
+     .device_options = "-hipmat_gamg_precision single " FEW_ITERATIONS},
     {"hipcg, Jacobi", Solve, MULTS, POISSON, .options = "-ksp_type cg -pc_type jacobi",
      .device_options = "-ksp_type hipcg"},
     {"hipcg, GAMG", Solve, "device AMG levels", POISSON, .options = GAMG,
      .device_options = "-ksp_type hipcg " FEW_ITERATIONS},
     {"hipgather", Solve, MULTS, POISSON, .options = "-ksp_type cg -pc_type jacobi",
      .device_options = "-ksp_type hipgather -ksp_hipgather_type cg"},
-/* A PETSc with a GPU scatters its own vectors. */
+/* A PETSc with a GPU has its own kernels for these. */
 #if !defined(PETSC_HAVE_HIP) && !defined(PETSC_HAVE_CUDA)
+    {"densehip", MultiplyDense, "device products", .problem = STENCIL7},
     {"VecScatter", Scatter, "device scatters", .problem = STENCIL7},
 #endif
     {0},

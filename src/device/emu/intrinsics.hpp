@@ -22,8 +22,6 @@
   hm::emu::launch(grid, block, shared, stream, hm::emu::bind(kernel, __VA_ARGS__))
 
 inline void __syncthreads() { hm::emu::block_barrier(); }
-inline void __threadfence() {}
-inline void __threadfence_system() {}
 inline int __popcll(unsigned long long bits) { return __builtin_popcountll(bits); }
 // NOLINTEND(bugprone-reserved-identifier)
 
