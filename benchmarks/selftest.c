@@ -13,6 +13,9 @@ enum { RUNS = HM_BACKEND_EMU ? 1 : 3 };
 static const double family_share = 0.02, poisson_nodes = 1e5, elasticity_nodes = 1e4;
 /* Smaller matrices keep their values in full. */
 static const double least_scale = 2e-4;
+/* A stencil of blocks is compressed only with a node for every eighth thread that the device holds. This gives twice
+   that. */
+static const double block_scale_per_thread = 1e-6;
 
 enum { SECONDS, COLUMNS };
 static const Column columns[COLUMNS] = {[SECONDS] = {"seconds", "seconds", 2}};
@@ -20,6 +23,7 @@ static const Column columns[COLUMNS] = {[SECONDS] = {"seconds", "seconds", 2}};
 typedef struct {
   const Settings *settings;
   const Case *what;
+  double threads; /* that the device holds */
   Row *row;
   Csr a;
   PetscInt side;
@@ -27,7 +31,7 @@ typedef struct {
   Vec x, y, expected;
 } Trial;
 
-static PetscErrorCode DescribeMachine(void)
+static PetscErrorCode DescribeMachine(double *threads)
 {
   char petsc[256], mpi[MPI_MAX_LIBRARY_VERSION_STRING];
   hipDeviceProp_t device;
@@ -38,6 +42,7 @@ static PetscErrorCode DescribeMachine(void)
   PetscCheck(hipGetDevice(&ordinal) == hipSuccess && hipGetDeviceProperties(&device, ordinal) == hipSuccess &&
                  hipRuntimeGetVersion(&runtime) == hipSuccess && hipDriverGetVersion(&driver) == hipSuccess,
              PETSC_COMM_SELF, PETSC_ERR_GPU, "The runtime does not describe the device");
+  *threads = (double)device.multiProcessorCount * device.maxThreadsPerMultiProcessor;
 
   printf("hipmat %s, built for %s by %s\n", HM_VERSION, HM_ARCHITECTURES, HM_KERNEL_COMPILER);
   printf("runtime %d, driver %d; %d compute units, wavefronts of %d, %d KiB of L2\n", runtime, driver,
@@ -62,6 +67,7 @@ static PetscErrorCode Generate(Trial *t)
   if (problem == ELASTICITY) return MakeElasticity(t->side, &t->a);
 
   size.scale = fmax(size.scale * family_share, least_scale);
+  if (problem == BLOCK27 && t->what->values != RANDOM_VALUES) size.scale = t->threads * block_scale_per_thread;
   return MakeFamily(problem, t->what->values, &size, &t->a);
 }
 
@@ -115,9 +121,9 @@ static PetscErrorCode CheckCase(void *context)
 }
 
 /* The user's options for matrices and solvers are set aside, so that every report checks the same. */
-static PetscErrorCode RunCase(const Settings *settings, const Case *what, Report *report)
+static PetscErrorCode RunCase(const Settings *settings, const Case *what, double threads, Report *report)
 {
-  Trial t = {.settings = settings, .what = what};
+  Trial t = {.settings = settings, .what = what, .threads = threads};
   const double start = MPI_Wtime();
   PetscOptions options;
   PetscFunctionBeginUser;
@@ -163,11 +169,12 @@ static PetscErrorCode RunMode(PetscErrorCode (*mode)(const Settings *, Report *)
 PetscErrorCode RunSelfTest(const Settings *settings, Report *report)
 {
   Settings smaller = *settings;
+  double threads;
   PetscFunctionBeginUser;
   report->column = columns;
   report->columns = COLUMNS;
-  PetscCall(DescribeMachine());
-  for (const Case *c = self_test_cases; c->name; c++) PetscCall(RunCase(settings, c, report));
+  PetscCall(DescribeMachine(&threads));
+  for (const Case *c = self_test_cases; c->name; c++) PetscCall(RunCase(settings, c, threads, report));
 
   smaller.size.scale *= settings->brief ? 0.1 : 0.5;
   PetscCall(RunMode(RunVec, &smaller, report));

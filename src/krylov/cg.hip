@@ -20,12 +20,8 @@ struct Number {
   const hm_scalar *address;
   hm_scalar value;
 
-  HM_DEVICE hm_scalar get() const
-  {
-    hm_scalar result = value;
-    if (address) result = *address;
-    return result;
-  }
+  /* Without the sum, clang 15 chooses between the two addresses, which takes scratch memory and a flat load. */
+  HM_DEVICE hm_scalar get() const { return address ? *address + zero() : value; }
 };
 
 /* Where a sum goes, for later kernels and for the host; NULL if it is not wanted. */
