@@ -421,7 +421,7 @@ static PetscErrorCode SmoothersStayOnDevice(void)
 /* The rounded levels change the path to the solution a little, and the solution not at all. */
 static PetscErrorCode SingleLevelsKeepFullAccuracy(void)
 {
-  static const char *const methods[] = {"-ksp_type cg", "-ksp_type richardson -ksp_norm_type none -ksp_max_it 90"};
+  static const char *const methods[] = {"-ksp_type cg", "-ksp_type richardson"};
   PetscFunctionBeginUser;
   for (int k = 0; k < LENGTH(methods); k++) {
     PetscInt iterations[2];
@@ -430,11 +430,13 @@ static PetscErrorCode SingleLevelsKeepFullAccuracy(void)
     for (int single = 0; single < 2; single++) {
       char options[256];
       Solver s;
-      PetscCall(PetscSNPrintf(
-          options, sizeof options,
-          "%s -ksp_rtol 1e-12 -mg_levels_pc_type jacobi -mat_sell_compress_values 0 -hipmat_gamg_precision %s",
-          methods[k], single ? "single" : "full"));
+      PetscCall(PetscSNPrintf(options, sizeof options,
+                              "%s -ksp_rtol 1e-12 -mg_levels_pc_type jacobi -hipmat_gamg_precision %s", methods[k],
+                              single ? "single" : "full"));
       PetscCall(CreateSolver(&poisson, options, &s));
+      PetscCall(PetscOptionsSetValue(NULL, "-mat_sell_compress_values", "0"));
+      PetscCall(MatSetFromOptions(s.A));
+      PetscCall(PetscOptionsClearValue(NULL, "-mat_sell_compress_values"));
       PetscCall(MatScale(s.A, 0.1)); /* so that rounding changes the matrix */
       PetscCall(KSPSolve(s.ksp, s.b, s.x));
       PetscCall(KSPGetIterationNumber(s.ksp, iterations + single));

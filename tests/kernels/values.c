@@ -144,6 +144,28 @@ static matrix lopsided(void)
   return finish_matrix("lopsided", ROWS, ROWS);
 }
 
+/* Rows that span several tiles, end with one, or are empty at its ends. With `gap`, too many empty rows for tiles. */
+static matrix scattered(int gap)
+{
+  enum { COLUMNS = 20000, ROWS = 900 };
+  add_run(1, 0, HM_TILE_ENTRIES, 19);
+  add_run(4, 3, 2 * HM_TILE_ENTRIES, 9);
+  for (int i = 6; i < ROWS; i++) add_random(i, 0, COLUMNS, i % 97 ? below(i < 600 ? 3 : 40) : below(1500));
+  return finish_matrix("scattered", ROWS + gap, COLUMNS);
+}
+
+static void check_choice_of_tiles(void)
+{
+  for (int gap = 3; gap < 10000; gap += 9000) {
+    matrix a = scattered(gap);
+    hm_matrix *s = device_matrix(&a, &compressed);
+    OK(hm_matrix_build_form(s, false));
+    CHECK((hm_matrix_sell_info(s)->choice.kernel == HM_KERNEL_TILES) == (gap == 3));
+    OK(hm_matrix_release(&s));
+    free_matrix(&a);
+  }
+}
+
 static void check_patterns(void)
 {
   static const hm_storage all[] = {HM_FULL_VALUES, HM_STENCIL_HALF, HM_STENCIL_CODES};
@@ -157,6 +179,10 @@ static void check_patterns(void)
   check_kinds(lopsided(), no_half);
   check_kinds(random_matrix("ragged", 300, 300, 20), no_stencil);
   check_kinds(awkward_shape(10), no_stencil);
+  check_kinds(scattered(3), no_stencil);
+
+  for (int i = 0; i < 300; i++) add_random(i, 0, 300, i % 100 ? 12 : 900);
+  check_kinds(finish_matrix("narrow, with long rows", 300, 300), no_stencil);
 }
 
 /* Each change is to one entry, made after the matrix has been in the form that it rules out. */
@@ -272,6 +298,7 @@ static void check_other_kernels(void)
 
 void test_values(void)
 {
+  check_choice_of_tiles();
   check_patterns();
   check_near_misses();
   check_changes_on_device();

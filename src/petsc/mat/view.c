@@ -53,6 +53,8 @@ static PetscErrorCode DescribeSELL(const hm_sell_info *info, const hm_values_inf
                                    "entries scattered, %.0f%% in repeated patterns\n",
                                    r->mean_row, r->row_deviation, (long long)r->longest_row, (long long)r->empty_rows,
                                    100 * r->scattered, 100 * r->repeated));
+  if (t->tiles)
+    PetscCall(PetscViewerASCIIPrintf(viewer, "  tiles: %lld of %d entries\n", (long long)t->tiles, HM_TILE_ENTRIES));
   PetscCall(PetscViewerASCIIPrintf(viewer,
                                    "  slices: %lld (%lld shared diagonals, %lld 16-bit offsets, %lld full; %lld with "
                                    "shared patterns, %lld sorted); column panels: %d\n",

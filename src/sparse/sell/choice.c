@@ -108,10 +108,20 @@ hm_sell_choice hm_sell_choose(const hm_row_statistics *s, const hm_target *targe
   return c;
 }
 
+/* With scattered gathers the cache's rate of requests is the limit. Slices would sort uneven rows, which scatters the
+   stores to y as well. */
+bool hm_prefers_tiles(const hm_row_statistics *s, const hm_sell_request *request, const hm_sell_choice *c)
+{
+  const bool asked = request->kernel || request->height || request->block_y || request->long_row ||
+                     request->sort_window || request->panels;
+  return !asked && c->panels == 1 && s->scattered > 0.5 && s->row_deviation > s->mean_row / 2;
+}
+
 const char *hm_kernel_name(int kernel)
 {
-  static const char *const names[] = {
-      "automatic",          "thread per row",     "2 threads per row",   "4 threads per row", "8 threads per row",
-      "16 threads per row", "32 threads per row", "wavefront per slice", "equal chunks",      "block per slice"};
+  static const char *const names[] = {"automatic",          "thread per row",      "2 threads per row",
+                                      "4 threads per row",  "8 threads per row",   "16 threads per row",
+                                      "32 threads per row", "wavefront per slice", "equal chunks",
+                                      "block per slice",    "tiles of entries"};
   return names[kernel];
 }

@@ -11,6 +11,7 @@ enum {
   HM_KERNEL_WAVE_PER_SLICE = 7,
   HM_KERNEL_EQUAL_CHUNKS = 8,
   HM_KERNEL_BLOCK_PER_SLICE = 9,
+  HM_KERNEL_TILES = 10, /* ours, and never asked for */
 };
 
 enum { HM_MAX_SORT_WINDOW = 1 << 15, HM_MAX_PANELS = 64 };
@@ -31,4 +32,7 @@ typedef struct {
 
 HM_API hm_sell_choice hm_sell_choose(const hm_row_statistics *rows, const hm_target *target,
                                      const hm_sell_request *request);
+/* Whether tiles would be faster than the slices of this choice. */
+HM_API bool hm_prefers_tiles(const hm_row_statistics *rows, const hm_sell_request *request,
+                             const hm_sell_choice *choice);
 HM_API const char *hm_kernel_name(int kernel);

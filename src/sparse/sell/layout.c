@@ -13,8 +13,10 @@ enum { VALUE_ALIGNMENT = 128 / sizeof(hm_scalar) };
 /* A stencil's kernel has one thread for all rows of a node. With fewer nodes than this share of the threads that the
    device holds, the slices' kernels, which divide a row among several, are faster. */
 static const double fewest_nodes = 0.125;
-/* With more than this share of scattered gathers, several columns of x would push each other out of the cache. */
-static const double most_scattered = 0.25;
+/* A block that has more rows than this in its tile, which are then mostly empty, outlasts the others. */
+enum { MOST_TILE_ROWS = 4 * HM_TILE_ENTRIES };
+/* With shorter rows than this, copying x to put its columns side by side costs more than it saves. */
+enum { FEWEST_USES_OF_X = 4 };
 
 struct hm_sell_layout {
   hm_sell_info info;
@@ -63,10 +65,19 @@ static hm_status pack(const hm_csr *a, const hm_row_statistics *rows, const hm_s
   return HM_OK;
 }
 
+static hm_status try_tiles(const hm_csr *a, const hm_row_statistics *rows, hm_sell_choice choice,
+                           hm_sell_layout **layout)
+{
+  choice.kernel = HM_KERNEL_TILES;
+  HM_TRY(pack(a, rows, &choice, layout));
+  const hm_sell_info *info = &(*layout)->info;
+  return info->totals.most_tile_rows <= MOST_TILE_ROWS && fits_budget(info, 0) ? HM_OK : hm_layout_destroy(layout);
+}
+
 static hm_status find_stencil(const hm_csr *a, const hm_target *target, hm_sell_layout *layout)
 {
   hm_sell_info *info = &layout->info;
-  if (!layout->automatic || info->choice.panels > 1) return HM_OK;
+  if (!layout->automatic || info->choice.panels > 1 || info->totals.tiles) return HM_OK;
 
   hm_stencil stencil;
   HM_TRY(hm_find_stencil(a, &info->rows, &stencil));
@@ -83,7 +94,8 @@ hm_status hm_layout_create(const hm_csr *a, const hm_sell_request *request, hm_s
   HM_TRY(hm_measure_rows(a, &target, &rows));
 
   hm_sell_choice choice = hm_sell_choose(&rows, &target, request);
-  hm_status status = pack(a, &rows, &choice, layout);
+  hm_status status = hm_prefers_tiles(&rows, request, &choice) ? try_tiles(a, &rows, choice, layout) : HM_OK;
+  if (status == HM_OK && !*layout) status = pack(a, &rows, &choice, layout);
   while (status == HM_OK && !fits_budget(&(*layout)->info, 0) && economise(&(*layout)->info, request, &choice)) {
     status = hm_layout_destroy(layout);
     if (status == HM_OK) status = pack(a, &rows, &choice, layout);
@@ -151,6 +163,11 @@ hm_status hm_layout_apply(const hm_sell_layout *layout, hm_scalar *values, const
   int32_t *place = (int32_t *)row_start;
   size_t first = 0;
 
+  if (layout->info.totals.tiles) {
+    const hm_tiles *t = &layout->panels[0].tiles;
+    return hm_csr_apply(
+        &(hm_csr){.rows = t->rows, .entries = t->entries, .start = t->start, .column = t->column, .value = values}, op);
+  }
   if (advances) {
     HM_TRY(HM_TEMPORARY(&arena, rows, &place));
     HM_TRY(hm_copy(place, row_start, rows * sizeof *place));
@@ -187,7 +204,8 @@ static hm_status multiply_panels(const void *matrix, const hm_multiply *m)
 
   for (const hm_panel *p = layout->panels; p < layout->panels + c->panels; p++, step.addend = so_far) {
     const hm_sell sell = with_values(p, ((const filled_layout *)matrix)->source, &first);
-    if (c->kernel == HM_KERNEL_EQUAL_CHUNKS) HM_TRY(hm_spmv_chunk(&sell, &step, c->block_threads, &p->chunks));
+    if (c->kernel == HM_KERNEL_TILES) HM_TRY(hm_spmv_tile(&sell, &step, &p->tiles));
+    else if (c->kernel == HM_KERNEL_EQUAL_CHUNKS) HM_TRY(hm_spmv_chunk(&sell, &step, c->block_threads, &p->chunks));
     else if (c->threads_per_row > 1) HM_TRY(hm_spmv_team(&sell, &step, c->block_threads, c->threads_per_row));
     else HM_TRY(hm_spmv_row(&sell, &step, c->block_threads));
   }
@@ -203,7 +221,8 @@ hm_status hm_layout_multiply(const hm_sell_layout *layout, hm_sell_source source
 {
   const hm_sell_info *info = &layout->info;
   const filled_layout matrix = {layout, source};
-  const bool by_rows = info->choice.kernel != HM_KERNEL_EQUAL_CHUNKS && info->choice.threads_per_row == 1;
+  const bool by_rows =
+      info->choice.kernel != HM_KERNEL_EQUAL_CHUNKS && !info->totals.tiles && info->choice.threads_per_row == 1;
   const bool takes_step = !m->relax.scale || has_one_pass(layout) || step_only_adds(m);
   const bool takes_dot = !m->dot || (has_one_pass(layout) && by_rows && !info->totals.long_rows);
 
@@ -213,10 +232,7 @@ hm_status hm_layout_multiply(const hm_sell_layout *layout, hm_sell_source source
 
 bool hm_layout_takes_columns(const hm_sell_layout *layout)
 {
-  const hm_row_statistics *rows = &layout->info.rows;
-  const bool x_fits =
-      rows->columns * HM_COLUMNS_AT_ONCE * (int64_t)sizeof(hm_scalar) <= hm_target_of(hm_device()).x_cache_bytes;
-  return layout->info.choice.panels == 1 && (x_fits || rows->scattered <= most_scattered);
+  return layout->info.choice.panels == 1 && !layout->info.totals.tiles;
 }
 
 hm_status hm_layout_multiply_columns(const hm_sell_layout *layout, hm_sell_source source, const hm_block_multiply *m)
@@ -226,5 +242,10 @@ hm_status hm_layout_multiply_columns(const hm_sell_layout *layout, hm_sell_sourc
     const hm_multiply one = hm_one_column(m, c);
     HM_TRY(hm_start_from_addend(&one, layout->info.rows.rows));
   }
-  return hm_spmv_columns(&sell, m);
+
+  /* Where neighbouring rows do not read neighbouring entries of x, a line of the cache had better hold one row of it.
+   */
+  const hm_row_statistics *rows = &layout->info.rows;
+  const bool interleaves = rows->repeated < 0.5 && rows->entries >= FEWEST_USES_OF_X * rows->columns;
+  return hm_spmv_columns(&sell, m, interleaves ? (int32_t)rows->columns : 0);
 }

@@ -9,6 +9,7 @@
 typedef struct {
   int64_t slices, slices_by_encoding[3], shared_slices, sorted_slices, widest_slice;
   int64_t slice_columns, long_rows, segments, stored_values, index_words;
+  int64_t tiles, most_tile_rows;
   double squared_slice_columns;
 } hm_sell_totals;
 
@@ -44,7 +45,7 @@ HM_API hm_sell hm_layout_first_panel(const hm_sell_layout *layout, hm_sell_sourc
 HM_API hm_status hm_layout_apply(const hm_sell_layout *layout, hm_scalar *values, const int32_t *row_start,
                                  const hm_entry_op *op);
 HM_API hm_status hm_layout_multiply(const hm_sell_layout *layout, hm_sell_source source, const hm_multiply *m);
-/* Whether multiplying up to HM_COLUMNS_AT_ONCE columns together is faster than in turn. Only then may it be done. */
+/* Whether it can multiply up to HM_COLUMNS_AT_ONCE columns together. */
 HM_API bool hm_layout_takes_columns(const hm_sell_layout *layout);
 HM_API hm_status hm_layout_multiply_columns(const hm_sell_layout *layout, hm_sell_source source,
                                             const hm_block_multiply *m);

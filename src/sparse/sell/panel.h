@@ -6,6 +6,7 @@
 typedef struct {
   hm_sell sell; /* without values */
   hm_chunks chunks;
+  hm_tiles tiles;
   size_t slice_values, segment_values; /* how many it needs */
   bool skips_empty_rows;               /* then a multiply can only add to y */
 } hm_panel;

@@ -159,6 +159,42 @@ hm_status allocate_partial_sums(const hm_sell_choice &choice, hm_panel *panel)
   panel->chunks = {(uint32_t)choice.chunk_columns, (int32_t)chunks, choice.chunks_per_block, nullptr};
   return HM_NEW(2 * chunks * sell->height, &panel->chunks.carry);
 }
+
+hm_status cut_tiles(hm_csr a, hm_panel *panel, hm_sell_totals *totals)
+{
+  hm_tiles *t = &panel->tiles;
+  const int32_t count = (int32_t)pieces(a.entries, HM_TILE_ENTRIES);
+  const size_t starts = (size_t)a.rows + 1, parts = 2 * (size_t)count;
+  *t = {count, a.rows, a.entries, nullptr, nullptr, nullptr, nullptr, nullptr};
+  HM_TRY(HM_NEW(starts, &t->start));
+  HM_TRY(HM_NEW(a.entries, &t->column));
+  HM_TRY(HM_NEW(count + 1, &t->first_row));
+  HM_TRY(HM_NEW(parts, &t->parts));
+  HM_TRY(HM_NEW(count, &t->arrived));
+
+  HM_TRY(hm_copy(t->start, a.start, starts * sizeof *a.start));
+  HM_TRY(hm_copy(t->column, a.column, (size_t)a.entries * sizeof *a.column));
+  HM_TRY(hm_set_bytes(t->parts, 0xff, parts * sizeof *t->parts));
+  HM_TRY(hm_set_bytes(t->arrived, 0, (size_t)count * sizeof *t->arrived));
+
+  Tally<1> rows;
+  int32_t *first_row = t->first_row;
+  HM_TRY(tally(
+      "rows of tiles", count, &rows, HM_LAMBDA(int32_t k, Tally<1> & seen) {
+        const bool last = k + 1 == count;
+        first_row[k] = lower_bound(a.start, 0, a.rows, k * HM_TILE_ENTRIES);
+        if (last) first_row[count] = a.rows;
+        const int32_t end = last ? a.rows : lower_bound(a.start, 0, a.rows, (k + 1) * HM_TILE_ENTRIES);
+        seen.most = larger(seen.most, end - first_row[k]);
+      }));
+
+  panel->slice_values = (size_t)a.entries;
+  totals->tiles = count;
+  totals->most_tile_rows = rows.most;
+  totals->stored_values = a.entries;
+  totals->index_words = (int64_t)a.entries + a.rows + count;
+  return HM_OK;
+}
 } // namespace
 } // namespace hm
 
@@ -172,6 +208,8 @@ hm_status hm_panel_pack(const hm_csr *a, const hm_sell_choice *choice, int numbe
   *panel = {};
   panel->sell.height = choice->height;
 
+  if (choice->kernel == HM_KERNEL_TILES) return cut_tiles(*a, panel, totals);
+
   HM_TRY(cut_rows(*a, choice->panels, number, &arena, &ranges));
   HM_TRY(choose_to_skip(ranges, number > 0, &panel->skips_empty_rows));
   HM_TRY(divide_rows(ranges, *choice, panel->skips_empty_rows, &arena, &division));
@@ -182,6 +220,8 @@ hm_status hm_panel_pack(const hm_csr *a, const hm_sell_choice *choice, int numbe
 hm_status hm_panel_destroy(hm_panel *panel)
 {
   hm_sell *s = &panel->sell;
-  void *const arrays[] = {&s->slices, &s->segments, &s->index, &s->partial, &s->arrived, &panel->chunks.carry, nullptr};
+  hm_tiles *t = &panel->tiles;
+  void *const arrays[] = {&s->slices, &s->segments, &s->index,     &s->partial, &s->arrived, &panel->chunks.carry,
+                          &t->start,  &t->column,   &t->first_row, &t->parts,   &t->arrived, nullptr};
   return hm_release_all(arrays);
 }

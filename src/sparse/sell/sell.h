@@ -76,5 +76,17 @@ typedef struct {
 } hm_chunks;
 HM_API hm_status hm_spmv_chunk(const hm_sell *a, const hm_multiply *m, int block_threads, const hm_chunks *chunks);
 
+/* Entries in CSR order, cut into tiles of equal size. Such a panel has neither slices nor segments. */
+enum { HM_TILE_ENTRIES = 1024 };
+typedef struct {
+  int32_t count, rows, entries;
+  int32_t *start, *column;
+  int32_t *first_row; /* of those that start in each tile; then the number of rows */
+  hm_scalar *parts;   /* two for each tile, of the rows that cross its ends; pending between multiplies */
+  unsigned *arrived;  /* for the row that leaves each tile; zero between multiplies */
+} hm_tiles;
+HM_API hm_status hm_spmv_tile(const hm_sell *a, const hm_multiply *m, const hm_tiles *tiles);
+
 enum { HM_COLUMNS_AT_ONCE = 8 };
-HM_API hm_status hm_spmv_columns(const hm_sell *a, const hm_block_multiply *m);
+/* Unless `x_rows` is zero, that many rows of x are first copied so that a row's columns lie side by side. */
+HM_API hm_status hm_spmv_columns(const hm_sell *a, const hm_block_multiply *m, int32_t x_rows);

@@ -11,5 +11,6 @@ typedef struct {
   const hm_scalar *dictionary;
 } hm_stencil_matrix;
 
-HM_API hm_status hm_spmv_stencil(const hm_stencil_matrix *a, const hm_multiply *m);
+/* Starting from the last rows changes no bit of the result. */
+HM_API hm_status hm_spmv_stencil(const hm_stencil_matrix *a, const hm_multiply *m, bool backwards);
 HM_API hm_status hm_spmv_stencil_columns(const hm_stencil_matrix *a, const hm_block_multiply *m);

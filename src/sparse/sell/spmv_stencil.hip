@@ -132,10 +132,11 @@ static_assert(default_block == HM_CODE_COUNT, "each thread loads one value of th
 
 template <class Values, int Rows>
 __global__ void __launch_bounds__(default_block)
-    spmv_stencil(Points p, Values a, hm_multiply m, int rounds, hm_scalar *dot_parts)
+    spmv_stencil(Points p, Values a, hm_multiply m, int rounds, bool backwards, hm_scalar *dot_parts)
 {
   const hm_scalar *table = a.prepare();
-  const uint32_t first = blockIdx.x * rounds * default_block, end = smaller(first + rounds * default_block, p.nodes);
+  const uint32_t block = backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+  const uint32_t first = block * rounds * default_block, end = smaller(first + rounds * default_block, p.nodes);
   hm_scalar dot = zero();
   HM_ROLLED for (uint32_t number = first + threadIdx.x; number < end; number += default_block)
   {
@@ -144,11 +145,11 @@ __global__ void __launch_bounds__(default_block)
     HM_UNROLL for (int r = 0; r < Rows; r++)
     {
       const int32_t row = (int32_t)number * Rows + r;
-      const hm_scalar y = store_row(m, row, addend_of(m, row), n.sum[0][r]);
-      if (dot_parts) dot = dot + conjugate(m.x[row]) * y;
+      const hm_scalar own = dot_parts ? m.x[row] : zero();
+      dot = dot + conjugate(own) * store_row(m, row, addend_of(m, row), n.sum[0][r]);
     }
   }
-  if (dot_parts) store_block_sum(dot, dot_parts + blockIdx.x);
+  if (dot_parts) store_block_sum(dot, dot_parts + block);
 }
 
 template <int Rows>
@@ -167,16 +168,15 @@ __global__ void __launch_bounds__(default_block) spmv_stencil_columns(Points p, 
       store_in_column(m, k / Rows, (int32_t)n.number * Rows + k % Rows, n.sum[k / Rows][k % Rows]);
 }
 
-/* Blocks of values are too large to stay in the cache for long, so there the two uses of a plane follow each other. */
+/* The two uses of a half's plane follow each other, so that it need not stay in the cache for long. */
 Points points_of(const hm_stencil_matrix &a)
 {
   const hm_stencil &s = *a.stencil;
-  const bool in_pairs = !a.dictionary && s.node_rows > 1;
   Points p = {(uint32_t)s.nodes, s.points, HM_PLANE_LENGTH(s.nodes), {}, {}};
   for (int32_t &distance : p.distance) distance = INT32_MAX;
 
   for (int k = 0; k < s.points; k++) {
-    const int point = !in_pairs ? k : k % 2 ? s.points - 1 - k / 2 : k / 2;
+    const int in_pairs = k % 2 ? s.points - 1 - k / 2 : k / 2, point = a.dictionary ? k : in_pairs;
     const int upper = s.distance[point] < 0 ? s.points - 1 - point : point;
     p.distance[k] = s.distance[point];
     p.plane[k] = (upper - s.points / 2) * s.node_rows * s.node_rows;
@@ -199,7 +199,7 @@ hm_status with_form(const hm_stencil_matrix &a, Action action)
 /* More nodes for each thread make loading the dictionary cheaper, while there are still blocks to fill the device. */
 int rounds_for(const hm_stencil_matrix &a)
 {
-  constexpr int most = 4, waves_of_blocks = 4;
+  constexpr int most = 2, waves_of_blocks = 4;
   const int64_t resident = (int64_t)hm_device()->compute_units * hm_device()->threads_per_unit;
   return a.dictionary ? (int)std::clamp<int64_t>(a.stencil->nodes / (resident * waves_of_blocks), 1, most) : 1;
 }
@@ -208,7 +208,7 @@ int rounds_for(const hm_stencil_matrix &a)
 
 using namespace hm;
 
-hm_status hm_spmv_stencil(const hm_stencil_matrix *a, const hm_multiply *m)
+hm_status hm_spmv_stencil(const hm_stencil_matrix *a, const hm_multiply *m, bool backwards)
 {
   HM_ARENA(arena);
   const int rounds = rounds_for(*a);
@@ -218,7 +218,7 @@ hm_status hm_spmv_stencil(const hm_stencil_matrix *a, const hm_multiply *m)
 
   HM_TRY(with_form(*a, [&](auto values, auto rows) {
     return launch("stencil SpMV", grid, spmv_stencil<decltype(values), decltype(rows)::value>, points_of(*a), values,
-                  *m, rounds, parts);
+                  *m, rounds, backwards, parts);
   }));
   return m->dot ? hm_sum_parts(grid.blocks, parts, m->dot) : HM_OK;
 }

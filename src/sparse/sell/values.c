@@ -28,6 +28,7 @@ struct hm_sell_values {
   hm_dictionary dictionary;
   bool tried_compact, tried_singles;
   hm_counterexamples *known;
+  const hm_scalar *written_backwards; /* by the last multiply */
 };
 
 hm_status hm_values_create(const hm_sell_layout *layout, hm_values_request request, hm_sell_values **values)
@@ -188,9 +189,13 @@ hm_status hm_values_multiply(hm_sell_values *v, const hm_multiply *m)
 {
   hm_sell_source source;
   HM_TRY(choose(v, m->rounded, &source));
+  if (!is_stencil(source.storage)) return hm_layout_multiply(v->layout, source, m);
 
+  /* Here the vectors are most of the traffic. The part of x that was written last is still in the cache. */
   const hm_stencil_matrix stencil = as_stencil(v);
-  return is_stencil(source.storage) ? hm_spmv_stencil(&stencil, m) : hm_layout_multiply(v->layout, source, m);
+  const bool backwards = m->x != v->written_backwards;
+  v->written_backwards = backwards ? m->y : NULL;
+  return hm_spmv_stencil(&stencil, m, backwards);
 }
 
 hm_status hm_values_multiply_columns(hm_sell_values *v, const hm_block_multiply *m)
