@@ -425,6 +425,7 @@ static PetscErrorCode SingleLevelsKeepFullAccuracy(void)
   PetscFunctionBeginUser;
   for (int k = 0; k < LENGTH(methods); k++) {
     PetscInt iterations[2];
+    PetscReal largest;
     PetscBool same;
     Vec x[2];
     for (int single = 0; single < 2; single++) {
@@ -448,7 +449,8 @@ static PetscErrorCode SingleLevelsKeepFullAccuracy(void)
     Expect(!same, "With %s, single precision changed no bit", methods[k]);
     Expect(iterations[1] <= iterations[0] + 1, "Single precision takes %d iterations, not %d", (int)iterations[1],
            (int)iterations[0]);
-    PetscCall(ExpectSameEntries(methods[k], x[0], x[1], 1e-10));
+    PetscCall(VecNorm(x[0], NORM_INFINITY, &largest));
+    PetscCall(ExpectSameEntries(methods[k], x[0], x[1], 1e-10 * largest));
     PetscCall(VecDestroy(x));
     PetscCall(VecDestroy(x + 1));
   }
