@@ -50,6 +50,44 @@ static PetscErrorCode SellOptionsTakeEffect(void)
   return TakesEffect("", "padding");
 }
 
+static PetscErrorCode StoresValues(Pair A, const char how[])
+{
+  const char *text;
+  PetscCall(SameMatrix(A));
+  PetscCall(Describe(A[DEVICE], &text));
+  EXPECT_TEXT(text, how);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode FormFollowsValues(void)
+{
+  Pair A;
+  Vec left;
+  PetscCall(CreateGrid(48, 0, A));
+  PetscCall(StoresValues(A, "values: one-byte codes into a dictionary of 9, as a stencil of 5 points"));
+  PetscCall(Revalue(A, 1));
+  PetscCall(StoresValues(A, "values: symmetric, one triangle"));
+
+  PetscCall(UseOptions("%s", "-mat_sell_compress_values 0"));
+  PetscCall(MatSetFromOptions(A[DEVICE]));
+  PetscCall(StoresValues(A, "values: in full"));
+  PetscCall(UseOptions("%s", "-mat_sell_compress_values 1"));
+  PetscCall(MatSetFromOptions(A[DEVICE]));
+  PetscCall(StoresValues(A, "values: symmetric, one triangle"));
+
+  BOTH (side) {
+    PetscCall(MatCreateVecs(A[side], NULL, &left));
+    PetscCall(FillVec(left, 2));
+    PetscCall(MatDiagonalScale(A[side], left, NULL));
+    PetscCall(VecDestroy(&left));
+  }
+  PetscCall(MatSetOption(A[DEVICE], MAT_SYMMETRIC, PETSC_TRUE)); /* which is no longer so */
+  PetscCall(SameMultiply(A, MULT, NO_ADDEND));
+  PetscCall(MatSetOption(A[DEVICE], MAT_SYMMETRIC, PETSC_FALSE));
+  PetscCall(StoresValues(A, "values: in full"));
+  return DestroyPair(A);
+}
+
 static PetscErrorCode FormatOptionsTakeEffect(void)
 {
   PetscCall(TakesEffect("", "CSR, hipSPARSE algorithm csr_alg2"));
@@ -175,6 +213,7 @@ static PetscErrorCode SliceGetters(void)
 }
 
 const Case option_cases[] = {CASE(SellOptionsTakeEffect, SELL_ONLY | NO_IDLE_RANK),
+                             CASE(FormFollowsValues, SELL_ONLY | ONE_RANK),
                              CASE(FormatOptionsTakeEffect, CSR_ONLY | NO_IDLE_RANK),
                              CASE(IllegalValuesAreNamed, TYPES_ONLY | NO_IDLE_RANK),
                              CASE(TypeFromOptions, TYPES_ONLY | NO_IDLE_RANK),
