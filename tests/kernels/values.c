@@ -147,15 +147,18 @@ static matrix lopsided(void)
 /* Rows that span several tiles, end with one, or are empty at its ends. With `gap`, too many empty rows for tiles. */
 static matrix scattered(int gap)
 {
-  enum { COLUMNS = 20000, ROWS = 900 };
+  enum { COLUMNS = 100000, ROWS = 900 };
   add_run(1, 0, HM_TILE_ENTRIES, 19);
   add_run(4, 3, 2 * HM_TILE_ENTRIES, 9);
   for (int i = 6; i < ROWS; i++) add_random(i, 0, COLUMNS, i % 97 ? below(i < 600 ? 3 : 40) : below(1500));
   return finish_matrix("scattered", ROWS + gap, COLUMNS);
 }
 
-static void check_choice_of_tiles(void)
+static void check_tiles(void)
 {
+  static const hm_storage storages[] = {HM_FULL_VALUES, HM_FULL_VALUES, HM_CODES};
+  hm_set_tuning(HM_X_CACHE_SHARE, 64); /* so that x needs no panels */
+  check_kinds(scattered(3), storages);
   for (int gap = 3; gap < 10000; gap += 9000) {
     matrix a = scattered(gap);
     hm_matrix *s = device_matrix(&a, &compressed);
@@ -164,6 +167,7 @@ static void check_choice_of_tiles(void)
     OK(hm_matrix_release(&s));
     free_matrix(&a);
   }
+  hm_set_tuning(HM_X_CACHE_SHARE, 0);
 }
 
 static void check_patterns(void)
@@ -179,7 +183,6 @@ static void check_patterns(void)
   check_kinds(lopsided(), no_half);
   check_kinds(random_matrix("ragged", 300, 300, 20), no_stencil);
   check_kinds(awkward_shape(10), no_stencil);
-  check_kinds(scattered(3), no_stencil);
 
   for (int i = 0; i < 300; i++) add_random(i, 0, 300, i % 100 ? 12 : 900);
   check_kinds(finish_matrix("narrow, with long rows", 300, 300), no_stencil);
@@ -298,7 +301,7 @@ static void check_other_kernels(void)
 
 void test_values(void)
 {
-  check_choice_of_tiles();
+  check_tiles();
   check_patterns();
   check_near_misses();
   check_changes_on_device();

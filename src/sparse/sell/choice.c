@@ -114,7 +114,7 @@ bool hm_prefers_tiles(const hm_row_statistics *s, const hm_sell_request *request
 {
   const bool asked = request->kernel || request->height || request->block_y || request->long_row ||
                      request->sort_window || request->panels;
-  return !asked && c->panels == 1 && s->scattered > 0.5 && s->row_deviation > s->mean_row / 2;
+  return !asked && c->panels == 1 && s->distant > 0.5 && s->row_deviation > s->mean_row / 2;
 }
 
 const char *hm_kernel_name(int kernel)

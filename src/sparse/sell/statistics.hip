@@ -10,9 +10,10 @@ constexpr int samples = 64, sample_rows = 64;
 constexpr int sample_entries = 2048; /* a sample ends with the row that passes this, and takes no more of that row */
 constexpr int line_bits = 4;         /* columns in a cache line, near enough */
 constexpr int seen_bits = 12;
+constexpr int first_cache_columns = 8192;
 
 struct Sampled {
-  unsigned entries, scattered, repeated;
+  unsigned entries, scattered, distant, repeated;
 };
 
 HM_DEVICE bool repeats_previous(const hm_csr &a, int32_t i)
@@ -43,14 +44,16 @@ __global__ void sample_rows_by_block(hm_csr a, int32_t spacing, int64_t nearby_c
     atomicMin(first_reader + slot_of(a.column[p]), (int32_t)p);
   __syncthreads();
 
-  unsigned scattered = 0;
+  unsigned scattered = 0, distant = 0;
   for (int64_t p = (int64_t)begin + thread_in_block(); p < end; p += default_block) {
     const int32_t j = a.column[p], reader = first_reader[slot_of(j)];
     const int64_t row = lower_bound(a.start, first, last + 1, (int32_t)p + 1) - 1, away = j - row * a.columns / a.rows;
     const bool seen = reader < p && a.column[reader] >> line_bits == j >> line_bits;
     scattered += !seen && larger(away, -away) > nearby_columns;
+    distant += !seen && larger(away, -away) > first_cache_columns;
   }
   if (scattered) atomicAdd(&total->scattered, scattered);
+  if (distant) atomicAdd(&total->distant, distant);
 
   const int32_t row = first + smaller(thread_in_block(), last - first);
   if (thread_in_block() <= last - first && repeats_previous(a, row))
@@ -86,7 +89,7 @@ hm_status hm_measure_rows(const hm_csr *a, const hm_target *target, hm_row_stati
   const int32_t spacing = a->rows / samples > sample_rows ? a->rows / samples : sample_rows;
   const int64_t nearby_columns = target->x_cache_bytes / (int64_t)sizeof(hm_scalar) / 4;
   Sampled sampled, *total;
-  *s = {a->rows, a->columns, a->entries, a->rows, 0, 0, 0, 0, 0};
+  *s = {a->rows, a->columns, a->entries, a->rows, 0, 0, 0, 0, 0, 0};
   if (!a->entries) return HM_OK;
 
   HM_TRY(HM_TEMPORARY(&arena, 1, &total));
@@ -96,6 +99,7 @@ hm_status hm_measure_rows(const hm_csr *a, const hm_target *target, hm_row_stati
   HM_TRY(hm_download(&sampled, total, sizeof sampled));
 
   s->scattered = sampled.entries ? (double)sampled.scattered / sampled.entries : 0;
+  s->distant = sampled.entries ? (double)sampled.distant / sampled.entries : 0;
   s->repeated = sampled.entries ? (double)sampled.repeated / sampled.entries : 0;
   return HM_OK;
 }
