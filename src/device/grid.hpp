@@ -26,8 +26,14 @@ inline int64_t pieces(int64_t total, int64_t piece) { return (total + piece - 1)
 inline Grid threads_for(int64_t count) { return {pieces(count, default_block)}; }
 inline Grid waves_for(int64_t count) { return threads_for(count * hm_device()->wavefront); }
 
-template <class... Parameters, class... Arguments>
-hm_status launch(const char *name, Grid grid, void (*kernel)(Parameters...), Arguments... arguments)
+/* A kernel whose first parameter is this may be started while the one before it still runs, which hides the launch's
+   latency. Each thread must pass it to await() before it touches memory. No pointer among that kernel's parameters may
+   be __restrict__, or the compiler could load through it sooner. */
+enum class EarlierWork : int {};
+HM_DEVICE void await(EarlierWork) { wait_for_earlier_kernels(); }
+
+template <bool Early, class... Parameters, class... Arguments>
+hm_status checked_launch(const char *name, Grid grid, void (*kernel)(Parameters...), Arguments... arguments)
 {
   if (!grid.blocks) return HM_OK;
   /* AMD's runtime counts a grid's threads in 32 bits. */
@@ -36,9 +42,21 @@ hm_status launch(const char *name, Grid grid, void (*kernel)(Parameters...), Arg
 
   /* Not hipGetLastError(), which in CUDA and from ROCm 7 also gives errors that other code has long since handled. */
   const hipError_t result =
-      start_kernel(kernel, (unsigned)grid.blocks, (unsigned)grid.threads, grid.shared_bytes,
+      start_kernel(kernel, (unsigned)grid.blocks, (unsigned)grid.threads, grid.shared_bytes, Early,
                    static_cast<hipStream_t>(hm_compute_stream()), static_cast<Parameters>(arguments)...);
   return hm_check_launch(result, name);
+}
+
+template <class... Parameters, class... Arguments>
+hm_status launch(const char *name, Grid grid, void (*kernel)(Parameters...), Arguments... arguments)
+{
+  return checked_launch<false>(name, grid, kernel, arguments...);
+}
+
+template <class... Parameters, class... Arguments>
+hm_status launch_early(const char *name, Grid grid, void (*kernel)(EarlierWork, Parameters...), Arguments... arguments)
+{
+  return checked_launch<true>(name, grid, kernel, EarlierWork{}, arguments...);
 }
 
 HM_DEVICE int thread_in_block() { return (int)threadIdx.x; }

@@ -100,8 +100,9 @@ HM_DEVICE void step_entries(int64_t i, int64_t n, hm_scalar alpha, const Step &s
 /* It runs from the last entry to the first: the multiply has left the end of w in the cache, and the advance will
    find the start of r there. */
 __global__ void __launch_bounds__(default_block)
-    step_and_measure(int64_t n, Step step, hm_cg_residual v, Sums sums, hm_scalar *partial)
+    step_and_measure(EarlierWork earlier, int64_t n, Step step, hm_cg_residual v, Sums sums, hm_scalar *partial)
 {
+  await(earlier);
   constexpr int64_t tile = (int64_t)default_block * entries;
   const hm_scalar alpha = step.w ? step.length(sums.hermitian) : zero();
   hm_scalar sum[Sums::capacity] = {zero(), zero()};
@@ -152,8 +153,9 @@ HM_DEVICE void advance_entries(int64_t i, const Advance &a, const hm_cg_residual
 }
 
 template <int Entries>
-__global__ void __launch_bounds__(default_block) advance(int64_t n, Advance a, hm_cg_residual v)
+__global__ void __launch_bounds__(default_block) advance(EarlierWork earlier, int64_t n, Advance a, hm_cg_residual v)
 {
+  await(earlier);
   const int64_t first = (int64_t)blockIdx.x * Entries * default_block + threadIdx.x;
   if (first + (int64_t)(Entries - 1) * default_block < n) return advance_entries<Entries>(first, a, v);
   for (int64_t i = first; i < n; i += default_block) advance_entries<1>(i, a, v);
@@ -212,7 +214,7 @@ hm_status run_sums(hm_cg *cg, Step step, const hm_cg_residual &residual, bool of
   HM_TRY(hm_mailbox_open(0, &box));
   const Sums sums{{}, outlet[0], outlet[1], of_z, cg->hermitian};
   const Grid grid{reduction_blocks(cg->n, (int64_t)default_block * entries, Shape<Sums>::blocks_per_unit)};
-  HM_TRY(launch("step of CG", grid, step_and_measure, cg->n, step, residual, sums, box.partial));
+  HM_TRY(launch_early("step of CG", grid, step_and_measure, cg->n, step, residual, sums, box.partial));
 
   for (const int p : place)
     if (p >= 0) cg->progress[p] = Progress::being_posted;
@@ -308,6 +310,6 @@ hm_status hm_cg_advance(hm_cg *cg, int64_t k, const hm_cg_residual *residual, hm
 
   /* Short vectors gain more from having many threads than from loads in flight. */
   if (cg->n < (int64_t)hm_device()->compute_units * hm_device()->threads_per_unit)
-    return launch("direction of CG", threads_for(cg->n), advance<1>, cg->n, a, v);
-  return launch("direction of CG", threads_for(pieces(cg->n, 2)), advance<2>, cg->n, a, v);
+    return launch_early("direction of CG", threads_for(cg->n), advance<1>, cg->n, a, v);
+  return launch_early("direction of CG", threads_for(pieces(cg->n, 2)), advance<2>, cg->n, a, v);
 }

@@ -10,8 +10,10 @@ constexpr int terms_in_flight = 8;
 
 /* Each block adds up `span` terms. */
 template <class Term>
-__global__ void __launch_bounds__(1024) sum_terms(int64_t count, int64_t span, Term term, hm_scalar *sums)
+__global__ void __launch_bounds__(1024)
+    sum_terms(EarlierWork earlier, int64_t count, int64_t span, Term term, hm_scalar *sums)
 {
+  await(earlier);
   const int64_t first = blockIdx.x * span, end = smaller(first + span, count), step = blockDim.x;
   hm_scalar sum = zero(), t[terms_in_flight];
   for (int64_t i = first + threadIdx.x; i < end; i += terms_in_flight * step) {
@@ -51,7 +53,7 @@ static hm_status relax(const hm_multiply *operands, int32_t rows, const hm_scala
 hm_status hm_sum_parts(int64_t count, const hm_scalar *parts, hm_scalar *sum)
 {
   const int threads = count > (int64_t)default_block * terms_in_flight ? 1024 : default_block;
-  return launch("sum of parts", {1, threads}, sum_terms<Part>, count, count, Part{parts}, sum);
+  return launch_early("sum of parts", {1, threads}, sum_terms<Part>, count, count, Part{parts}, sum);
 }
 
 hm_status hm_finish_dot(const hm_multiply *m, int32_t rows)
@@ -61,7 +63,7 @@ hm_status hm_finish_dot(const hm_multiply *m, int32_t rows)
   const int64_t blocks = pieces(rows, span);
   hm_scalar *parts;
   HM_TRY(HM_TEMPORARY(&arena, blocks, &parts));
-  HM_TRY(launch("dot after a multiply", {blocks}, sum_terms<Product>, rows, span, Product{m->x, m->y}, parts));
+  HM_TRY(launch_early("dot after a multiply", {blocks}, sum_terms<Product>, rows, span, Product{m->x, m->y}, parts));
   return hm_sum_parts(blocks, parts, m->dot);
 }
 

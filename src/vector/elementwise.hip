@@ -8,8 +8,9 @@ namespace
 {
 /* All of a thread's entries are loaded before the first is stored, as the output may alias an input. */
 template <int Entries, class Formula>
-__global__ void assign(int64_t n, Formula formula, hm_scalar *y)
+__global__ void assign(EarlierWork earlier, int64_t n, Formula formula, hm_scalar *y)
 {
+  await(earlier);
   const int64_t first = (int64_t)blockIdx.x * Entries * default_block + threadIdx.x;
   hm_scalar value[Entries];
   if (first + (int64_t)(Entries - 1) * default_block < n) {
@@ -26,8 +27,8 @@ hm_status run(const char *name, int64_t n, const Formula &formula, hm_scalar *y)
 {
   const hm_device_info &device = *hm_device();
   if (n < (int64_t)device.compute_units * device.threads_per_unit)
-    return launch(name, threads_for(n), assign<1, Formula>, n, formula, y);
-  return launch(name, threads_for(pieces(n, 4)), assign<4, Formula>, n, formula, y);
+    return launch_early(name, threads_for(n), assign<1, Formula>, n, formula, y);
+  return launch_early(name, threads_for(pieces(n, 4)), assign<4, Formula>, n, formula, y);
 }
 
 struct Constant {
@@ -73,7 +74,7 @@ hm_status combine(int64_t n, int terms, const hm_scalar *factor, const hm_scalar
 {
   const Combination<Capacity> formula(terms, factor, x);
   if constexpr (Capacity <= 3) return run("vector combination", n, formula, y);
-  else return launch("vector combination", threads_for(n), assign<1, Combination<Capacity>>, n, formula, y);
+  else return launch_early("vector combination", threads_for(n), assign<1, Combination<Capacity>>, n, formula, y);
 }
 
 struct Product {
@@ -212,7 +213,7 @@ hm_status hm_vector_weighted_product(int64_t n, hm_real weight, const hm_scalar 
 hm_status hm_vector_unary(int64_t n, hm_unary operation, const hm_scalar *x, hm_scalar *y)
 {
   if (operation == HM_EXPONENTIAL || operation == HM_LOGARITHM)
-    return launch("pointwise", threads_for(n), assign<1, Transcendental>, n, Transcendental{operation, x}, y);
+    return launch_early("pointwise", threads_for(n), assign<1, Transcendental>, n, Transcendental{operation, x}, y);
   return run("pointwise", n, Unary{operation, x}, y);
 }
 
@@ -220,5 +221,5 @@ hm_status hm_block_diagonal_multiply(int64_t n, int size, bool transposed, const
                                      hm_scalar *y)
 {
   const BlockRow formula{size, transposed ? size : 1, transposed ? 1 : size, blocks, x};
-  return launch("block diagonal", threads_for(n), assign<1, BlockRow>, n, formula, y);
+  return launch_early("block diagonal", threads_for(n), assign<1, BlockRow>, n, formula, y);
 }

@@ -113,8 +113,10 @@ struct WeightedErrors : Join {
 };
 
 template <class Task>
-__global__ void __launch_bounds__(Shape<Task>::threads) reduce(int64_t n, Task task, hm_mailbox box)
+__global__ void __launch_bounds__(Shape<Task>::threads)
+    reduce(EarlierWork earlier, int64_t n, Task task, hm_mailbox box)
 {
+  await(earlier);
   constexpr int capacity = Task::capacity, entries = Shape<Task>::entries;
   constexpr int64_t threads = Shape<Task>::threads, tile = threads * entries;
   hm_scalar sum[capacity], term[entries][capacity];
@@ -139,7 +141,7 @@ hm_status run(const char *name, int64_t n, const Task &task, hm_scalar *result)
       reduction_blocks(n, (int64_t)Shape<Task>::threads * Shape<Task>::entries, Shape<Task>::blocks_per_unit);
   hm_mailbox box;
   HM_TRY(hm_mailbox_open(task.count, &box));
-  HM_TRY(launch(name, {blocks, Shape<Task>::threads}, reduce<Task>, n, task, box));
+  HM_TRY(launch_early(name, {blocks, Shape<Task>::threads}, reduce<Task>, n, task, box));
   return hm_mailbox_collect(task.count, result);
 }
 

@@ -10,12 +10,15 @@ namespace hm
 {
 template <class... Parameters>
 hipError_t start_kernel(void (*kernel)(Parameters...), unsigned blocks, unsigned threads, size_t shared_bytes,
-                        hipStream_t stream, Parameters... values)
+                        bool /* early */, hipStream_t stream, Parameters... values)
 {
   void *addresses[] = {&values...};
   return hipLaunchKernel(reinterpret_cast<const void *>(kernel), dim3(blocks), dim3(threads), addresses, shared_bytes,
                          stream);
 }
+
+/* HIP starts no kernel early. */
+__device__ inline void wait_for_earlier_kernels() {}
 
 /* GFX9 (CDNA) has 64 lanes; RDNA compiles for 32. */
 __device__ constexpr int wave_size()

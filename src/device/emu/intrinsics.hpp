@@ -72,10 +72,12 @@ auto bind(Kernel kernel, Arguments... arguments)
 
 template <class... Parameters>
 hipError_t start_kernel(void (*kernel)(Parameters...), unsigned blocks, unsigned threads, size_t shared_bytes,
-                        hipStream_t stream, Parameters... values)
+                        bool /* early */, hipStream_t stream, Parameters... values)
 {
   return emu::launch(blocks, threads, shared_bytes, stream, emu::bind(kernel, values...));
 }
+
+inline void wait_for_earlier_kernels() {}
 
 using emu::ballot;
 using emu::dynamic_shared;

@@ -18,13 +18,35 @@
 
 namespace hm
 {
+/* Code for an architecture before Hopper cannot wait, also where the driver translates it for a later card. */
+#ifdef __CUDA_ARCH_LIST__
+constexpr int architectures[] = {__CUDA_ARCH_LIST__}; /* ascending */
+constexpr bool can_start_early = architectures[0] >= 900;
+#else
+constexpr bool can_start_early = false;
+#endif
+
 template <class... Parameters>
 hipError_t start_kernel(void (*kernel)(Parameters...), unsigned blocks, unsigned threads, size_t shared_bytes,
-                        hipStream_t stream, Parameters... values)
+                        bool early, hipStream_t stream, Parameters... values)
 {
   void *addresses[] = {&values...};
-  return cudaLaunchKernel(reinterpret_cast<const void *>(kernel), dim3(blocks), dim3(threads), addresses, shared_bytes,
-                          stream);
+  cudaLaunchAttribute overlap{};
+  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+
+  const cudaLaunchConfig_t config{dim3(blocks), dim3(threads), shared_bytes,
+                                  stream,       &overlap,      early && can_start_early};
+  return cudaLaunchKernelExC(&config, reinterpret_cast<const void *>(kernel), addresses);
+}
+
+/* Waits until the kernels before this one have ended and their stores can be seen, and then lets the next one start. */
+__device__ inline void wait_for_earlier_kernels()
+{
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
 }
 
 __device__ constexpr int wave_size() { return 32; }

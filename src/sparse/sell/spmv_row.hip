@@ -8,8 +8,10 @@ namespace hm
 namespace
 {
 template <class Values, int Height>
-HM_STREAMING_KERNEL void spmv_row(hm_sell a, hm_multiply m, unsigned first_block, hm_scalar *dot_parts)
+HM_STREAMING_KERNEL void spmv_row(EarlierWork earlier, hm_sell a, hm_multiply m, unsigned first_block,
+                                  hm_scalar *dot_parts)
 {
+  await(earlier);
   if (blockIdx.x < first_block) return multiply_segment<Values>(a, m);
   const unsigned slot = (blockIdx.x - first_block) * blockDim.x + threadIdx.x, height = height_of<Height>();
   const SliceRow r(a, (int)height, slot / height, (int)(slot % height));
@@ -34,8 +36,8 @@ hm_status hm_spmv_row(const hm_sell *a, const hm_multiply *m, int block_threads)
   if (m->dot) HM_TRY(HM_TEMPORARY(&arena, grid.blocks, &parts));
 
   HM_TRY(with_values_and_height(*a, [&](auto values, auto height) {
-    return launch("thread-per-row SpMV", grid, spmv_row<decltype(values), decltype(height)::value>, *a, *m, first_block,
-                  parts);
+    return launch_early("thread-per-row SpMV", grid, spmv_row<decltype(values), decltype(height)::value>, *a, *m,
+                        first_block, parts);
   }));
   return m->dot ? hm_sum_parts(grid.blocks, parts, m->dot) : HM_OK;
 }

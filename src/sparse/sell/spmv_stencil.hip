@@ -131,9 +131,10 @@ struct Half {
 static_assert(default_block == HM_CODE_COUNT, "each thread loads one value of the dictionary");
 
 template <class Values, int Rows>
-__global__ void __launch_bounds__(default_block)
-    spmv_stencil(Points p, Values a, hm_multiply m, int rounds, bool backwards, hm_scalar *dot_parts)
+__global__ void __launch_bounds__(default_block) spmv_stencil(EarlierWork earlier, Points p, Values a, hm_multiply m,
+                                                              int rounds, bool backwards, hm_scalar *dot_parts)
 {
+  await(earlier);
   const hm_scalar *table = a.prepare();
   const uint32_t block = backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
   const uint32_t first = block * rounds * default_block, end = smaller(first + rounds * default_block, p.nodes);
@@ -217,8 +218,8 @@ hm_status hm_spmv_stencil(const hm_stencil_matrix *a, const hm_multiply *m, bool
   if (m->dot) HM_TRY(HM_TEMPORARY(&arena, grid.blocks, &parts));
 
   HM_TRY(with_form(*a, [&](auto values, auto rows) {
-    return launch("stencil SpMV", grid, spmv_stencil<decltype(values), decltype(rows)::value>, points_of(*a), values,
-                  *m, rounds, backwards, parts);
+    return launch_early("stencil SpMV", grid, spmv_stencil<decltype(values), decltype(rows)::value>, points_of(*a),
+                        values, *m, rounds, backwards, parts);
   }));
   return m->dot ? hm_sum_parts(grid.blocks, parts, m->dot) : HM_OK;
 }

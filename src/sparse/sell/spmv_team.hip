@@ -12,8 +12,9 @@ struct Team {
 };
 
 template <class Values, int Height>
-HM_STREAMING_KERNEL void spmv_team(hm_sell a, hm_multiply m, unsigned first_block, Team team)
+HM_STREAMING_KERNEL void spmv_team(EarlierWork earlier, hm_sell a, hm_multiply m, unsigned first_block, Team team)
 {
+  await(earlier);
   if (blockIdx.x < first_block) return multiply_segment<Values>(a, m);
   const int rows = 1 << team.row_bits, size = rows << team.share_bits;
   const unsigned thread = (blockIdx.x - first_block) * blockDim.x + threadIdx.x;
@@ -50,7 +51,7 @@ hm_status hm_spmv_team(const hm_sell *a, const hm_multiply *m, int block_threads
   const Grid grid{first_block + pieces((int64_t)a->slice_count * a->height * threads_per_row, block_threads),
                   block_threads, spans_waves ? (size_t)block_threads * sizeof(hm_scalar) : 0};
   return with_values_and_height(*a, [&](auto values, auto height) {
-    return launch("team-per-slice SpMV", grid, spmv_team<decltype(values), decltype(height)::value>, *a, *m,
-                  first_block, team);
+    return launch_early("team-per-slice SpMV", grid, spmv_team<decltype(values), decltype(height)::value>, *a, *m,
+                        first_block, team);
   });
 }

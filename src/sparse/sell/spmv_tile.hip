@@ -63,8 +63,9 @@ HM_DEVICE void finish_row(const hm_tiles &t, const hm_multiply &m, const hm_scal
 }
 
 template <class Values>
-__global__ void __launch_bounds__(default_block) spmv_tile(hm_sell a, hm_multiply m, hm_tiles t)
+__global__ void __launch_bounds__(default_block) spmv_tile(EarlierWork earlier, hm_sell a, hm_multiply m, hm_tiles t)
 {
+  await(earlier);
   __shared__ hm_scalar product[HM_TILE_ENTRIES];
   const uint32_t base = blockIdx.x * HM_TILE_ENTRIES;
   const int32_t first_row = t.first_row[blockIdx.x], end_row = t.first_row[blockIdx.x + 1];
@@ -100,6 +101,6 @@ hm_status hm_spmv_tile(const hm_sell *a, const hm_multiply *m, const hm_tiles *t
 {
   using namespace hm;
   return with_values(*a, [&](auto values) {
-    return launch("tile SpMV", {tiles->count}, spmv_tile<decltype(values)>, *a, *m, *tiles);
+    return launch_early("tile SpMV", {tiles->count}, spmv_tile<decltype(values)>, *a, *m, *tiles);
   });
 }

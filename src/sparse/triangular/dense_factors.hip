@@ -54,9 +54,11 @@ HM_DEVICE void substitute(const Triangle &t, bool unit, hm_scalar value, hm_scal
   }
 }
 
-__global__ void __launch_bounds__(most_rows) solve_dense(int rows, const hm_scalar *dense, const int32_t *row_order,
-                                                         const int32_t *column_order, const hm_scalar *b, hm_scalar *x)
+__global__ void __launch_bounds__(most_rows)
+    solve_dense(EarlierWork earlier, int rows, const hm_scalar *dense, const int32_t *row_order,
+                const int32_t *column_order, const hm_scalar *b, hm_scalar *x)
 {
+  await(earlier);
   __shared__ hm_scalar lower[most_rows], upper[most_rows];
   const int row = thread_in_block(), mirrored = rows - 1 - row;
   const bool active = row < rows;
@@ -91,5 +93,5 @@ hm_status hm_dense_factors_solve(int32_t rows, const hm_scalar *dense, const int
                                  const int32_t *column_order, const hm_scalar *b, hm_scalar *x)
 {
   const int wavefront = hm_device()->wavefront, threads = (int)pieces(rows, wavefront) * wavefront;
-  return launch("dense triangular solves", {1, threads}, solve_dense, rows, dense, row_order, column_order, b, x);
+  return launch_early("dense triangular solves", {1, threads}, solve_dense, rows, dense, row_order, column_order, b, x);
 }
