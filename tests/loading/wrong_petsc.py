@@ -30,6 +30,16 @@ def description(prefix):
     return f"PETSc {release} ({scalars} scalars, {precision} precision, {bits}-bit indices{debug}{gpu})"
 
 
+def load(program, plugin):
+    """Debian's PETSc brings in libmpi_cxx, whose constructor hands an address to the program's MPI before any code of
+    the plugin runs. MPICH takes that for a handle, and crashes on a few addresses in a hundred."""
+    for _ in range(6):
+        run = subprocess.run([program, "-dll_append", plugin], capture_output=True, text=True, check=False)
+        if "hipmat" in run.stderr or "SEGV" not in run.stderr:
+            break
+    return run
+
+
 def main():
     plugin, own, source = map(Path, sys.argv[1:])
     others = [*Path("/usr/lib/petscdir").glob("petsc*/*-linux-*")]
@@ -44,7 +54,7 @@ def main():
             compiler = shutil.which("mpicc", path=f"{prefix}/bin:/usr/bin")
             flags = [*pkg_config(prefix, "--cflags", "--libs"), f"-Wl,-rpath,{prefix}/lib", "-lm"]
             subprocess.run([compiler, source, "-o", program, *flags], check=True, env={**os.environ, "MPICH_CC": "cc"})
-            run = subprocess.run([program, "-dll_append", plugin], capture_output=True, text=True, check=False)
+            run = load(program, plugin)
             expected = f"built for {description(own)}, but the program runs {description(prefix)}"
             assert expected in run.stderr, f"'{expected}' is not in:\n{run.stdout}{run.stderr}"
             assert run.returncode > 0 and "iterations" not in run.stdout, f"exit status {run.returncode}"
