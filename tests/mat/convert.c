@@ -207,12 +207,17 @@ static PetscErrorCode ConvertersSeeAKnownSymmetry(void)
 
 static PetscErrorCode DenseHipAnswersToTheHostName(void)
 {
+  PetscBool host_name, equal;
   Mat dense;
   Pair A;
   PetscCall(CreateRandom(9, 7, 3, 1, A));
   PetscCall(MatConvert(A[HOST], MATDENSE, MAT_INITIAL_MATRIX, &dense));
   PetscCall(MatConvert(dense, MATDENSEHIP, MAT_INPLACE_MATRIX, &dense));
-  if (!PetscDefined(HAVE_HIP)) PetscCall(Verify(A[HOST], dense, MATDENSE));
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)dense, &host_name, MATSEQDENSE, MATMPIDENSE, ""));
+  EXPECT(host_name || PetscDefined(HAVE_HIP));
+
+  PetscCall(MatMultEqual(A[HOST], dense, 1, &equal));
+  EXPECT(equal);
   PetscCall(MatDestroy(&dense));
   return DestroyPair(A);
 }
