@@ -169,7 +169,7 @@ static PetscErrorCode RunMode(PetscErrorCode (*mode)(const Settings *, Report *)
 PetscErrorCode RunSelfTest(const Settings *settings, Report *report)
 {
   Settings smaller = *settings;
-  double threads;
+  double threads = 0;
   PetscFunctionBeginUser;
   report->column = columns;
   report->columns = COLUMNS;

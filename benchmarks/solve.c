@@ -285,7 +285,7 @@ typedef struct {
 static RowName NameOf(const Subject *subject, bool fused)
 {
   RowName name;
-  (void)snprintf(name.text, sizeof name.text, "%s%s", subject->label, fused ? " " KSPHIPCG : "");
+  (void)snprintf(name.text, sizeof name.text, "%.95s%s", subject->label, fused ? " " KSPHIPCG : "");
   return name;
 }
 

@@ -7,7 +7,7 @@
 const char *const vendor_kernel_names[VENDOR_KERNELS] = {"vendor CSR_ALG1",    "vendor CSR_ALG2", "vendor SELL",
                                                          "vendor SELL sorted", "vendor BSR",      "vendor bsrmv"};
 
-static const char not_in_library[] = "this version of the vendor's library has none";
+PETSC_UNUSED static const char not_in_library[] = "this version of the vendor's library has none";
 static _Alignas(16) const PetscScalar one = 1, zero = 0;
 
 struct VendorMatrix {
