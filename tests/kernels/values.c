@@ -188,6 +188,22 @@ static void check_patterns(void)
   check_kinds(finish_matrix("narrow, with long rows", 300, 300), no_stencil);
 }
 
+/* The NaN is the first value that the dictionary meets, and the rows end in the middle of a round of loads. */
+static void check_nan_stays_in_its_rows(void)
+{
+  enum { ROWS = 3200, SPOILED = 1600 };
+  for (int i = 0; i < ROWS; i++) add_run(i, below(1000), 3, 1 + below(700));
+  matrix a = finish_matrix("three in a row", ROWS, ROWS);
+  FOR_EACH_ENTRY(&a, i, p) a.value[p] = i < SPOILED ? NAN : 2;
+
+  hm_matrix *s = device_matrix(&a, &compressed);
+  describe_case("%s", a.name);
+  CHECK(storage_of(s) == HM_CODES);
+  check_columns(s, &a, 1, false);
+  OK(hm_matrix_release(&s));
+  free_matrix(&a);
+}
+
 /* Each change is to one entry, made after the matrix has been in the form that it rules out. */
 static void check_near_misses(void)
 {
@@ -303,6 +319,7 @@ void test_values(void)
 {
   check_tiles();
   check_patterns();
+  check_nan_stays_in_its_rows();
   check_near_misses();
   check_changes_on_device();
   check_rounding();

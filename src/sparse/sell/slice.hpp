@@ -132,7 +132,7 @@ HM_DEVICE hm_scalar sparse_dot(const hm_sell &a, size_t first_value, int stride,
   int32_t last_j[Count - 1];
   HM_UNROLL for (int u = 0; u < Count - 1; u++) last_j[u] = load_if(k + u * step < end, k + u * step, k, -1, column);
   HM_UNROLL for (int u = 0; u < Count - 1; u++) last_v[u] =
-      load_if(k + u * step < end, k + u * step, k, typename Values::Stored(), value);
+      load_if(k + u * step < end, k + u * step, k, Values::nothing(), value);
   return add_products<Values>(a, sum, last_v, last_j, x);
 }
 // NOLINTEND(bugprone-implicit-widening-of-multiplication-result)

@@ -10,12 +10,14 @@ namespace hm
 {
 struct FullValues {
   using Stored = hm_scalar;
+  HM_DEVICE static Stored nothing() { return {}; }
   HM_DEVICE static Stored load(const Stored *address) { return load_once(address); }
   HM_DEVICE static hm_scalar decode(const hm_sell &, Stored value) { return value; }
 };
 
 struct CodedValues {
   using Stored = uint8_t;
+  HM_DEVICE static Stored nothing() { return HM_NO_CODE; } /* the one code that is sure to stand for zero */
   HM_DEVICE static Stored load(const Stored *address) { return load_once(address); }
   HM_DEVICE static hm_scalar decode(const hm_sell &a, Stored code) { return a.dictionary[code]; }
 };
@@ -34,6 +36,7 @@ struct SingleValues {
   HM_DEVICE static Stored load(const Stored *address) { return load_once(address); }
   HM_DEVICE static hm_scalar decode(const hm_sell &, Stored value) { return value; }
 #endif
+  HM_DEVICE static Stored nothing() { return {}; }
 };
 
 template <class Values>
