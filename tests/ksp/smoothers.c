@@ -68,6 +68,22 @@ static PetscErrorCode LeftToPetsc(Mat A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode WatchedOnOneRank(Mat A)
+{
+  static const char options[] = "-ksp_type richardson -pc_type jacobi -ksp_norm_type none -ksp_max_it 3 "
+                                "-ksp_initial_guess_nonzero";
+  PetscReal history[8];
+  PetscMPIInt rank;
+  Pair pair;
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_rank(PETSC_COMM_WORLD, &rank));
+  PetscCall(TwinsCreate(neither, options, A, MATSELLHIP, &pair));
+  if (rank == 1) PetscCall(KSPSetResidualHistory(pair.ksp[DEVICE], history, LENGTH(history), PETSC_TRUE));
+  PetscCall(PairSolve(&pair, KSPSolve));
+  PetscCall(PairDestroy(&pair));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Watch(PETSC_UNUSED KSP ksp, PETSC_UNUSED PetscInt k, PETSC_UNUSED PetscReal norm,
                             PETSC_UNUSED void *context)
 {
@@ -145,6 +161,7 @@ int main(int argc, char **argv)
     for (int steps = 1; steps <= (quick ? 3 : 5); steps++)
       for (int guess = 0; guess < 2; guess++) PetscCall(Alone(A, polynomials[p], steps, guess));
   PetscCall(LeftToPetsc(A));
+  PetscCall(WatchedOnOneRank(A));
   PetscCall(MatDestroy(&A));
 
   PetscCall(CreateGridMatrix((Shape){.side = 24, .block_size = 1}, &A));

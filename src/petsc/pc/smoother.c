@@ -123,14 +123,20 @@ static PetscErrorCode Run(Smoother *s)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The same on all ranks. */
 static bool IsPlain(KSP ksp)
 {
-  const bool own_test = ksp->converged != KSPConvergedDefault && ksp->converged != KSPConvergedSkip;
-  const bool watched = own_test || ksp->numbermonitors || ksp->res_hist || ksp->err_hist;
-  if (watched || ksp->normtype != KSP_NORM_NONE || ksp->max_it < 1 || ksp->transpose_solve || ksp->reason) return false;
+  if (ksp->normtype != KSP_NORM_NONE || ksp->max_it < 1 || ksp->transpose_solve || ksp->reason) return false;
   if (!HmPCIsType(ksp->pc, PCJACOBI) || HmPCScalesSystem(ksp->pc) || ksp->pc->mat->nullsp) return false;
   return ksp->nwork >= 2 && HmOperatorFits(ksp->pc->mat, ksp->vec_sol) && HmOperatorFits(ksp->pc->mat, ksp->work[0]) &&
          ksp->vec_rhs->map->n == ksp->vec_sol->map->n;
+}
+
+/* A program may watch on one rank only. */
+static bool IsWatched(KSP ksp)
+{
+  const bool own_test = ksp->converged != KSPConvergedDefault && ksp->converged != KSPConvergedSkip;
+  return own_test || ksp->numbermonitors || ksp->res_hist || ksp->err_hist;
 }
 
 /* False for settings that are left to PETSc. */
@@ -159,8 +165,8 @@ PetscErrorCode HmSmooth(KSP ksp, HmPolynomial polynomial, PetscBool *done)
   PetscCall(HmKrylovDataIsKnown(&known));
   if (!known || !ReadPolynomial(&s)) PetscFunctionReturn(PETSC_SUCCESS);
 
-  PetscCall(HmJacobiGetScale(ksp->pc, ksp->vec_rhs, ksp->work[0], &s.scale));
-  if (!s.scale || !HmVecOnDevice(s.scale)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HmJacobiGetScale(ksp->pc, ksp->vec_rhs, ksp->work[0], &s.scale)); /* collective */
+  if (IsWatched(ksp) || !s.scale || !HmVecOnDevice(s.scale)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(HmVecsReserve(5, (Vec[]){s.scale, ksp->vec_rhs, ksp->vec_sol, ksp->work[0], ksp->work[1]}, &fit));
   if (!fit) PetscFunctionReturn(PETSC_SUCCESS);
 
