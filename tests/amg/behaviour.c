@@ -421,7 +421,8 @@ static PetscErrorCode SmoothersStayOnDevice(void)
 /* The rounded levels change the path to the solution a little, and the solution not at all. */
 static PetscErrorCode SingleLevelsKeepFullAccuracy(void)
 {
-  static const char *const methods[] = {"-ksp_type cg", "-ksp_type richardson"};
+  static const char *const methods[] = {"-ksp_type cg", "-ksp_type richardson",
+                                        "-ksp_type preonly -pc_mg_multiplicative_cycles 25"};
   PetscFunctionBeginUser;
   for (int k = 0; k < LENGTH(methods); k++) {
     PetscInt iterations[2];

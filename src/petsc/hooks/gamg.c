@@ -313,9 +313,6 @@ static PetscErrorCode SetUp(PC pc)
   PetscCall(HmGamgReadOptions(pc, &options));
   PetscCall(reuses ? SetUpAgain(pc) : SetUpAnew(pc, &options));
   PetscCall(HmMultigridSetRounded(pc, options.single));
-
-  /* Multigrid's own Richardson loop takes the residual from the finest level, and would solve the rounded system. */
-  if (options.single) pc->ops->applyrichardson = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -2,9 +2,10 @@
    Why: a cycle sets each level's solution to zero, which its smoother then overwrites unread. And it borrows the
    caller's right side without a reference, and gives it back only if it succeeds.
    Without it: each level costs one more launch and pass, and KSPDestroy() after the device had run out of memory in a
-   cycle would destroy that vector a second time. */
+   cycle would destroy that vector a second time. Single precision would leave out the finest level. */
 #include "petsc/hooks/mat_hooks.h"
 #include "petsc/hooks/wrap_pc.h"
+#include "petsc/pc/smoother.h"
 
 #include <petsc/private/pcmgimpl.h>
 
@@ -32,6 +33,7 @@ static PetscErrorCode Apply(PC pc, Vec b, Vec x)
   HmStorage *storage[MOST_LEVELS];
   int count = 0;
   PetscFunctionBegin;
+  PetscCall(HmMultigridRoundFinest(pc, PETSC_TRUE));
   for (PetscInt l = 0; l < PetscMin(mg->nlevels, MOST_LEVELS); l++) {
     Vec solution = l + 1 < mg->nlevels ? mg->levels[l]->x : x;
     if (!solution || !HmVecIsOurs(solution)) continue;
@@ -45,6 +47,7 @@ static PetscErrorCode Apply(PC pc, Vec b, Vec x)
     storage[count]->marks_zeros--;
     PetscCall(HmStorageDestroy(storage + count));
   }
+  PetscCall(HmMultigridRoundFinest(pc, PETSC_FALSE));
   PetscFunctionReturn(error);
 }
 

@@ -183,13 +183,26 @@ static PetscErrorCode RoundedResidual(Mat A, Vec b, Vec x, Vec r)
   return HmOperatorMultiply(A) ? HmOperatorApply(A, &residual, PETSC_SUCCESS) : PCMGResidualDefault(A, b, x, r);
 }
 
-static PetscErrorCode MarkSmoother(KSP ksp, PetscBool rounded)
+static PetscErrorCode Mark(PetscObject object, PetscBool rounded)
 {
   bool *mark;
   PetscFunctionBegin;
-  PetscCall(PetscNew(&mark));
+  PetscCall(HmAttached(object, ROUNDED, &mark));
+  if (!mark) {
+    PetscCall(PetscNew(&mark));
+    PetscCall(HmAttach(object, ROUNDED, mark, NULL));
+  }
   *mark = rounded;
-  PetscCall(HmAttach((PetscObject)ksp, ROUNDED, mark, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MarkLevel(PC_MG_Levels *level, PetscBool rounded)
+{
+  PetscFunctionBegin;
+  PetscCall(Mark((PetscObject)level->smoothd, rounded));
+  PetscCall(Mark((PetscObject)level->smoothu, rounded));
+  if (level->residual == PCMGResidualDefault || level->residual == RoundedResidual)
+    level->residual = rounded ? RoundedResidual : PCMGResidualDefault;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -197,12 +210,18 @@ PetscErrorCode HmMultigridSetRounded(PC pc, PetscBool rounded)
 {
   const PC_MG *mg = pc->data;
   PetscFunctionBegin;
-  for (PetscInt l = 1; l < mg->nlevels; l++) {
-    PC_MG_Levels *level = mg->levels[l];
-    PetscCall(MarkSmoother(level->smoothd, rounded));
-    PetscCall(MarkSmoother(level->smoothu, rounded));
-    if (level->residual == PCMGResidualDefault || level->residual == RoundedResidual)
-      level->residual = rounded ? RoundedResidual : PCMGResidualDefault;
-  }
+  PetscCall(Mark((PetscObject)pc, rounded));
+  for (PetscInt l = 1; l < mg->nlevels - 1; l++) PetscCall(MarkLevel(mg->levels[l], rounded));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HmMultigridRoundFinest(PC pc, PetscBool rounded)
+{
+  const PC_MG *mg = pc->data;
+  const bool *wanted;
+  PetscFunctionBegin;
+  PetscCall(HmAttached((PetscObject)pc, ROUNDED, &wanted));
+  if (wanted && *wanted && mg->nlevels > 1 && mg->cyclesperpcapply == 1)
+    PetscCall(MarkLevel(mg->levels[mg->nlevels - 1], rounded));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

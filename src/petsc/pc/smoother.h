@@ -10,5 +10,8 @@ typedef enum { HM_RICHARDSON, HM_FIRST_KIND, HM_FOURTH_KIND, HM_POLYNOMIALS } Hm
 PetscErrorCode HmSmooth(KSP ksp, HmPolynomial polynomial, PetscBool *done);
 
 /* Collective. From now on the fused smoothers and the default residuals of this multigrid, which must have been set
-   up, may take their matrix's values in single precision; or may not. */
+   up, may take their matrix's values in single precision below the finest level; or may not. */
 PetscErrorCode HmMultigridSetRounded(PC pc, PetscBool rounded);
+/* Collective. The same for the finest level, around one application from zero. Cycles that follow each other, as in
+   multigrid's own Richardson loop, would converge to the solution of the rounded system. */
+PetscErrorCode HmMultigridRoundFinest(PC pc, PetscBool rounded);
