@@ -255,6 +255,45 @@ static PetscErrorCode OtherOperators(Mat A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+typedef struct {
+  KSP ksp;
+  PetscReal norms; /* of the solutions that it has seen */
+} Onlooker;
+
+static PetscErrorCode CopyAndLook(PC pc, Vec r, Vec z)
+{
+  Onlooker *onlooker;
+  PetscReal norm;
+  Vec x;
+  PetscFunctionBeginUser;
+  PetscCall(PCShellGetContext(pc, &onlooker));
+  PetscCall(KSPBuildSolution(onlooker->ksp, NULL, &x));
+  PetscCall(VecNorm(x, NORM_2, &norm));
+  onlooker->norms += norm;
+  PetscFunctionReturn(VecCopy(r, z));
+}
+
+static PetscErrorCode ShellSeesTheSolution(Mat A)
+{
+  Onlooker seen[2];
+  Pair pair;
+  PC pc;
+  PetscFunctionBeginUser;
+  PetscCall(TwinsCreate(methods, "-pc_type shell -ksp_max_it 4", A, MATSELLHIP, &pair));
+  for (int side = HOST; side <= DEVICE; side++) {
+    seen[side] = (Onlooker){pair.ksp[side], 0};
+    PetscCall(KSPGetPC(pair.ksp[side], &pc));
+    PetscCall(PCShellSetContext(pc, seen + side));
+    PetscCall(PCShellSetApply(pc, CopyAndLook));
+  }
+
+  PetscCall(PairSolve(&pair, KSPSolve));
+  Expect(PetscAbsReal(seen[DEVICE].norms / seen[HOST].norms - 1) < 1e-10, "The shell saw %g, not %g",
+         (double)seen[DEVICE].norms, (double)seen[HOST].norms);
+  PetscCall(PairDestroy(&pair));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* A second solve moves only sums, and with new values it uses their diagonal. */
 static PetscErrorCode StaysOnTheDevice(Mat A)
 {
@@ -297,6 +336,7 @@ int main(int argc, char **argv)
   PetscCall(CreateGridMatrix(grid, &A));
   PetscCall(Estimates(A));
   PetscCall(TrustRegion(A));
+  PetscCall(ShellSeesTheSolution(A));
   if (!quick) PetscCall(OtherOperators(A));
   PetscCall(MatDestroy(&A));
 

@@ -4,6 +4,7 @@
 #include "petsc/ksp/cg_solve.h"
 
 #include "petsc/pc/operator.h"
+#include "petsc/runtime/iterations.h"
 #include "petsc/vec/reductions.h"
 #include "petsc/vec/vec.h"
 
@@ -165,7 +166,9 @@ static PetscErrorCode JoinMeasured(Solver *s, bool from_r, bool from_z)
 
 static PetscErrorCode Precondition(Solver *s)
 {
+  const HmSolve *solve = HmInnermostSolve();
   PetscFunctionBegin;
+  if (!solve || solve->has_callbacks) PetscCall(Keep(s, Advance(s, false))); /* a shell may look at x */
   PetscCall(Keep(s, KSP_PCApply(s->ksp, s->r, s->z)));
   PetscCall(Keep(s, Measure(s, false, true)));
   PetscCall(JoinMeasured(s, false, true));
