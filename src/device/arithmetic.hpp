@@ -23,6 +23,8 @@ HM_DEVICE bool operator==(hm_scalar a, hm_scalar b) { return a.re == b.re && a.i
 HM_DEVICE hm_scalar operator/(hm_scalar a, hm_scalar b)
 {
   const hm_real size = fmax(fabs(b.re), fabs(b.im)), re = b.re / size, im = b.im / size;
+  if (size == (hm_real)INFINITY) return {a.re / size, a.im / size};
+
   const hm_real divisor = b.re * re + b.im * im;
   return {(a.re * re + a.im * im) / divisor, (a.im * re - a.re * im) / divisor};
 }
