@@ -134,8 +134,10 @@ static PetscErrorCode TimesRange(Side *s)
   PetscFunctionBeginUser;
   PetscTryMethod(A, "MatMultAddColumnRange_C", (Mat, Vec, Vec, Vec, PetscInt, PetscInt),
                  (A, brief[0], tall[0], tall[1], first, end));
+  /* An older parallel matrix adds its work vector's old entries outside the range. */
+  const PetscBool whole = PETSC_VERSION_LT(3, 24, 0) && !s->one_rank ? PETSC_TRUE : PETSC_FALSE;
   PetscTryMethod(A, "MatMultHermitianTransposeAddColumnRange_C", (Mat, Vec, Vec, Vec, PetscInt, PetscInt),
-                 (A, tall[1], brief[0], brief[1], first, end));
+                 (A, tall[1], brief[0], brief[1], whole ? 0 : first, whole ? s->columns : end));
   PetscTryMethod(A, "MatMultColumnRange_C", (Mat, Vec, Vec, PetscInt, PetscInt), (A, brief[1], tall[0], first, end));
   if (s->one_rank)
     PetscTryMethod(A, "MatMultHermitianTransposeColumnRange_C", (Mat, Vec, Vec, PetscInt, PetscInt),
