@@ -112,7 +112,43 @@ static PetscErrorCode Converted(void)
   PetscFunctionReturn(HostAIJ());
 }
 
+static PetscErrorCode Double(PETSC_UNUSED Mat A, Vec x, Vec y) { return VecAXPBY(y, 2, 0, x); }
+
+/* Neither a conversion nor a gathered copy would have the program's multiply. */
+static PetscErrorCode OwnMultiply(void)
+{
+  PetscReal norm;
+  Vec b, x;
+  KSP ksp;
+  Mat A;
+  PetscFunctionBeginUser;
+  PetscCall(CreateLaplacian(MATAIJ, 0.01, &A));
+  PetscCall(MatSetOperation(A, MATOP_MULT, (void *)Double));
+  PetscCall(MatCreateVecs(A, &x, &b));
+  PetscCall(VecSet(b, 2));
+  PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
+  PetscCall(KSPSetOperators(ksp, A, A));
+  PetscCall(KSPSetTolerances(ksp, 1e-10, 0, PETSC_DEFAULT, 1000));
+  PetscCall(UseOptions("-pc_type none"));
+  PetscCall(KSPSetFromOptions(ksp));
+  PetscCall(KSPSolve(ksp, b, x));
+  PetscCall(VecNorm(x, NORM_INFINITY, &norm));
+  Expect(PetscAbsReal(norm - 1) < 1e-8, "The solution has the norm %g", (double)norm);
+
+  PetscCall(KSPSetType(ksp, KSPHIPGATHER));
+  PetscCall(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));
+  const PetscErrorCode refusal = KSPSetUp(ksp);
+  PetscCall(PetscPopErrorHandler());
+  Expect(refusal == PETSC_ERR_SUP, "hipgather took the matrix");
+
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(VecDestroy(&b));
+  PetscCall(VecDestroy(&x));
+  PetscFunctionReturn(MatDestroy(&A));
+}
+
 static const Case cases[] = {
+    {"own-multiply", OwnMultiply, {"MatSetOperation"}, {NULL}},
     {"unused", HostAIJ, {"nothing ran on the device", "-hipmat_convert sellhip"}, {"per iteration"}},
     {"converted", Converted, {"per iteration: 0.0", "solver iterations: 4\n"}, {"-hipmat_convert", "in iterations"}},
     {"host-pc",

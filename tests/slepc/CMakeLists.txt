@@ -20,6 +20,7 @@ function(slepc_example name ranks converged)
 endfunction()
 if(NOT HIPMAT_SANITIZE) # the sanitizer's runtime has to be the first library in the process
   slepc_example(krylov-schur 1 "1[0-9]" -n 28)
+  slepc_example(converted 1 "1[0-9]" -n 28 -mat_type aij -hipmat_convert)
   slepc_example(svd 1 "1[0-9]" -n 24 -svd)
   slepc_example(svd-lanczos 1 "1[0-9]" -n 28 -svd -svd_type trlanczos -mat_type aijhipsparse)
   slepc_example(lobpcg 1 "[3-9]" -n 24 -eps_type lobpcg -eps_smallest_real -eps_nev 3 -eps_tol 1e-6)

@@ -5,6 +5,7 @@
 #include "petsc/mat/adopt.h"
 #include "petsc/mat/host_csr.h"
 #include "petsc/mat/mirror.h"
+#include "petsc/mat/operators.h"
 #include "petsc/mat/parent.h"
 
 #define RETRIEVE "MatRetrieveValues_C"
@@ -25,6 +26,8 @@ PetscErrorCode HmOperatorCheck(Mat A, const char role[])
       role, ((PetscObject)A)->type_name ? ((PetscObject)A)->type_name : "none");
   PetscCheck(A->assembled && !A->factortype && !A->structure_only, comm, PETSC_ERR_ARG_WRONGSTATE,
              "hipgather cannot move the %s: it is not assembled, is factored, or has no values", role);
+  PetscCheck(!HmMatHasOwnArithmetic(A), comm, PETSC_ERR_SUP,
+             "hipgather cannot move the %s: it has operations from MatSetOperation(). Use another -ksp_type", role);
   PetscCall(MatHasCongruentLayouts(A, &square));
   PetscCheck(square, comm, PETSC_ERR_SUP,
              "hipgather cannot move the %s: it must be square, with rows and columns divided alike among the ranks",

@@ -2,6 +2,8 @@
 
 #include "petsc/mat/names.h"
 #include "petsc/mat/vectors.h"
+#include "petsc/runtime/counters.h"
+#include "petsc/runtime/stack.h"
 
 #include <petscksp.h>
 
@@ -108,10 +110,29 @@ static PetscErrorCode UseDeviceVectors(Mat A, Kind kind, PETSC_UNUSED void *cont
 
 PetscErrorCode HmOperatorUseDeviceVectors(Mat A) { return Walk(A, UseDeviceVectors, NULL); }
 
+PetscBool HmMatHasOwnArithmetic(Mat A)
+{
+  const struct _MatOps *ops = A->ops;
+  const void *const functions[] = {
+      ops->mult, ops->multadd, ops->multtranspose, ops->multtransposeadd, ops->residual, ops->getdiagonal, ops->sor};
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(functions); i++)
+    if (functions[i] && HmIsForeignCode(functions[i])) return PETSC_TRUE;
+  return PETSC_FALSE;
+}
+
 static PetscErrorCode Convert(Mat A, PETSC_UNUSED Kind kind, void *type)
 {
   if (!HmMatIsPlain(A) || !A->assembled || A->factortype) return PETSC_SUCCESS;
-  return MatConvert(A, type, MAT_INPLACE_MATRIX, &A);
+  if (HmMatHasOwnArithmetic(A)) {
+    HmFallback("a matrix with operations from MatSetOperation", 0, "it is not converted, as that would drop them");
+    return PETSC_SUCCESS;
+  }
+
+  /* No entry changes, and SLEPc refuses a matrix whose state has. */
+  const PetscObjectState state = ((PetscObject)A)->state;
+  PetscCall(MatConvert(A, type, MAT_INPLACE_MATRIX, &A));
+  ((PetscObject)A)->state = state;
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode HmOperatorConvert(Mat A, MatType type) { return Walk(A, Convert, (void *)type); }

@@ -16,7 +16,9 @@ typedef struct {
 PetscErrorCode HmOperatorSurvey(Mat A, HmOperatorParts *parts);
 /* Has MatCreateVecs() give device vectors, for A and for each part that has no entries of its own. */
 PetscErrorCode HmOperatorUseDeviceVectors(Mat A);
-/* Gives each assembled host AIJ part that type, in place. */
+/* Whether the program has replaced an op that solvers use, so that the entries do not tell all. */
+PetscBool HmMatHasOwnArithmetic(Mat A);
+/* Gives each assembled host AIJ part that type, in place, unless it has arithmetic of its own. */
 PetscErrorCode HmOperatorConvert(Mat A, MatType type);
 /* False for a compound operator, a shell, a diagonal or LMVM matrix, and one without a type. */
 PetscBool HmMatHasEntries(Mat A);

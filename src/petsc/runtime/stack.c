@@ -47,6 +47,12 @@ PetscBool HmIsProgramCode(const void *function)
   return place->owner == PETSC && place->symbol ? PETSC_FALSE : PETSC_TRUE;
 }
 
+PetscBool HmIsForeignCode(const void *function)
+{
+  const Owner owner = Locate(function)->owner;
+  return owner == PETSC || owner == HIPMAT ? PETSC_FALSE : PETSC_TRUE;
+}
+
 /* A sanitizer puts a frame of its own on top. */
 static int FirstOfOurs(void *const frames[], int depth)
 {

@@ -5,6 +5,8 @@
 
 /* False only for a function that PETSc exports. */
 PetscBool HmIsProgramCode(const void *function);
+/* True for a function that lies in neither PETSc nor hipmat. */
+PetscBool HmIsForeignCode(const void *function);
 
 typedef struct {
   /* The innermost public function on the stack that does more than hand out an array, or "the application". */
