@@ -257,6 +257,28 @@ static PetscErrorCode MisuseIsRefused(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* PETSc runs the plain product's code for this one, which reads the host's array. */
+static PetscErrorCode SymmetricBlocksTransposed(void)
+{
+  Mat A, X[2], Y[2];
+  PetscFunctionBeginUser;
+  PetscCall(CreateOperator(MATAIJ, &A));
+  PetscCall(MatSetOption(A, MAT_SYMMETRIC, PETSC_TRUE));
+  PetscCall(MatConvert(A, MATSBAIJ, MAT_INPLACE_MATRIX, &A));
+  for (int ours = 0; ours < 2; ours++) {
+    PetscCall(CreateBlock((PetscBool)ours, X + ours));
+    PetscCall(MatScale(X[ours], 3));
+    PetscCall(MatTransposeMatMult(A, X[ours], MAT_INITIAL_MATRIX, PETSC_DEFAULT, Y + ours));
+  }
+  PetscCall(ExpectSameDense(Y[1], Y[0]));
+
+  for (int ours = 0; ours < 2; ours++) {
+    PetscCall(MatDestroy(X + ours));
+    PetscCall(MatDestroy(Y + ours));
+  }
+  PetscFunctionReturn(MatDestroy(&A));
+}
+
 int main(int argc, char **argv)
 {
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
@@ -268,6 +290,7 @@ int main(int argc, char **argv)
   PetscCall(MisuseIsRefused());
   PetscCall(SolvesStayOnDevice());
   PetscCall(HostBlocksCrossOnce());
+  if (PetscGlobalSize == 1) PetscCall(SymmetricBlocksTransposed());
   PetscCall(PetscFinalize());
   return 0;
 }

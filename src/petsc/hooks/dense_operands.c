@@ -1,6 +1,6 @@
 /* Replaces, for seqdense and seqaij, the methods that are given a dense matrix and go to its array without asking: the
-   conversion of AIJ into an existing dense matrix, BAIJ or SBAIJ times dense, and dense times AIJ. Each then first
-   brings a densehip operand to the host. It also gives all seqdense one copy op.
+   conversion or coloured compression of AIJ into an existing dense matrix, BAIJ or SBAIJ times dense, and dense times
+   AIJ. Each then first brings a densehip operand to the host. It also gives all seqdense one copy op.
 
    None of them calls an op of the matrix concerned. Without this hook they would read old entries of a densehip
    matrix, or their result would be lost, and a copy between dense and densehip would go row by row. */
@@ -22,6 +22,15 @@ typedef PetscErrorCode (*Numeric)(Mat, Mat, Mat);
 
 static HmMatMethod create_dense, create_aij, choose_times_aij, choose_baij_times, choose_sbaij_times;
 static PetscErrorCode (*host_convert)(Mat, MatType, MatReuse, Mat *);
+static PetscErrorCode (*host_compress)(MatTransposeColoring, Mat, Mat);
+
+static PetscErrorCode Compress(MatTransposeColoring coloring, Mat sparse, Mat dense)
+{
+  PetscFunctionBegin;
+  PetscCall(HmDenseUseOnHost(dense, HM_READ_WRITE));
+  PetscCall(host_compress(coloring, sparse, dense));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 static PetscErrorCode Convert(Mat A, MatType type, MatReuse reuse, Mat *B)
 {
@@ -65,8 +74,9 @@ static PetscErrorCode Symbolic(Mat C)
   PetscCall(PetscObjectQueryFunction((PetscObject)C, SYMBOLIC, &symbolic));
   PetscCall(symbolic(C));
 
-  if (C->product->type == MATPRODUCT_AB) PetscCall(WrapNumeric(C, NUMERIC_AB, MultiplyAB, &C->ops->matmultnumeric));
-  else PetscCall(WrapNumeric(C, NUMERIC_ATB, MultiplyAtB, &C->ops->transposematmultnumeric));
+  /* For a symmetric A, the product AtB runs the op of AB. */
+  PetscCall(WrapNumeric(C, NUMERIC_AB, MultiplyAB, &C->ops->matmultnumeric));
+  PetscCall(WrapNumeric(C, NUMERIC_ATB, MultiplyAtB, &C->ops->transposematmultnumeric));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -110,6 +120,8 @@ static PetscErrorCode CreateAIJ(Mat A)
   PetscCall(WrapChoice(A, TIMES_AIJ, ChooseTimesAIJ, &choose_times_aij));
   PetscCall(PetscObjectQueryFunction((PetscObject)A, CONVERSION, &host_convert));
   PetscCall(PetscObjectComposeFunction((PetscObject)A, CONVERSION, Convert));
+  host_compress = A->ops->transcoloringapplysptoden;
+  A->ops->transcoloringapplysptoden = Compress;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
