@@ -102,6 +102,24 @@ static PetscErrorCode RestoreMat(BV bv, Mat *A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A file of the type svec holds one long vector. */
+static PetscErrorCode WriteAsVector(BV bv, PetscViewer viewer)
+{
+  const PetscScalar *array;
+  const char *name;
+  Vec all;
+  PetscFunctionBegin;
+  PetscUseTypeMethod(bv, getarrayread, &array);
+  PetscCall(VecCreateMPIWithArray(PetscObjectComm((PetscObject)bv), 1, StrideOf(bv) * (bv->nc + bv->m), PETSC_DECIDE,
+                                  array, &all));
+  PetscCall(PetscObjectGetName((PetscObject)bv, &name));
+  PetscCall(PetscObjectSetName((PetscObject)all, name));
+  PetscCall(VecView(all, viewer));
+  PetscCall(VecDestroy(&all));
+  PetscUseTypeMethod(bv, restorearrayread, &array);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode View(BV bv, PetscViewer viewer)
 {
   PetscViewerFormat format;
@@ -113,6 +131,7 @@ static PetscErrorCode View(BV bv, PetscViewer viewer)
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
   if (ascii && (format == PETSC_VIEWER_ASCII_INFO || format == PETSC_VIEWER_ASCII_INFO_DETAIL))
     PetscFunctionReturn(PetscViewerASCIIPrintf(viewer, "  columns on the device (hipmat)\n"));
+  if (!ascii && !strcmp(((PetscObject)bv)->type_name, BVSVEC)) PetscFunctionReturn(WriteAsVector(bv, viewer));
 
   PetscCall(CreateMat(bv, HmBasisActive(bv), &A));
   PetscCall(PetscObjectGetName((PetscObject)bv, &name));
