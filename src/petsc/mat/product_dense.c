@@ -29,6 +29,11 @@ static PetscErrorCode MultiplyBatch(Mat C, void *context)
   PetscErrorCode error = HmDenseAcquire(batch->B, batch->first, batch->count, HM_READ, &arena, &x);
   if (!error) error = HmDenseAcquire(C, batch->first, batch->count, HM_WRITE, &arena, &y);
   x.panel.columns = (int32_t)batch->count;
+
+  const size_t staged_rows = (size_t)(x.staged ? x.panel.rows : 0) + (size_t)(y.staged ? y.panel.rows : 0);
+  if (!error && staged_rows)
+    HmFallback("MatProduct with a dense matrix on the host", staged_rows * (size_t)batch->count * sizeof(PetscScalar),
+               HmDenseIsOurs(batch->B) && HmDenseIsOurs(C) ? NULL : "if it is the program's own, make it densehip");
   return HmDenseWritten(&y, HmMatMultiplyPanel(batch->A, batch->transposed, x.panel, y.panel, error));
 }
 

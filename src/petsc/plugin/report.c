@@ -57,7 +57,8 @@ static PetscErrorCode ReportUnusedDevice(MPI_Comm comm, PetscViewer viewer, cons
   const bool nothing = !matrices && !counts[HM_COUNT_LAUNCH];
   const char *finding = nothing ? "nothing ran on the device" : "some solves ran on the host";
   PetscFunctionBegin;
-  if (HmConversionType() && nothing) Print("%s: -hipmat_convert found no AIJ operator\n", finding);
+  if (HmConversionType() && nothing)
+    Print("%s: -hipmat_convert found no AIJ operator, or nothing multiplied with one\n", finding);
   if (HmConversionType()) PetscFunctionReturn(PETSC_SUCCESS);
 
   if (counts[HM_COUNT_HOST_AIJ_SOLVE])

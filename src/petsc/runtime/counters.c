@@ -158,5 +158,6 @@ void HmHostAccess(size_t bytes)
 
 PetscBool HmProgramChoseVectors(void)
 {
-  return !HmInnermostSolve() || HmFindCaller().called_by_program ? PETSC_TRUE : PETSC_FALSE;
+  const HmCaller caller = HmFindCaller();
+  return caller.called_by_program || (!HmInnermostSolve() && !caller.called_from_outside) ? PETSC_TRUE : PETSC_FALSE;
 }
