@@ -28,6 +28,12 @@ typedef PetscOptionItems *HmOptionItems;
 typedef PetscOptionItems HmOptionItems;
 #endif
 
+/* Before 3.23 a triple product keeps the type of its last step, and with other matrices would repeat that step alone.
+ */
+#define HmProductHasLostItsType(product)                                                                               \
+  (PETSC_VERSION_LT(3, 23, 0) && (product)->Dwork && (product)->Dwork != (product)->A &&                               \
+   (product)->Dwork != (product)->B)
+
 /* The callback that frees a product's data gets the data, or from 3.25 its address. */
 #if PETSC_VERSION_LT(3, 25, 0)
 #define HmProductDataOf(argument) (argument)

@@ -118,8 +118,7 @@ PetscErrorCode HmDenseProductSymbolic(Mat C)
                     inner = type == MATPRODUCT_AtB ? A->rmap : A->cmap;
   const PetscLayout columns = type == MATPRODUCT_ABt ? B->rmap : B->cmap;
   PetscFunctionBegin;
-  /* Older versions leave a triple product with the type of its last step, and would then repeat that step alone. */
-  PetscCheck(!C->product->Dwork || C->product->Dwork == B, PetscObjectComm((PetscObject)C), PETSC_ERR_SUP,
+  PetscCheck(!HmProductHasLostItsType(C->product), PetscObjectComm((PetscObject)C), PETSC_ERR_SUP,
              "This PETSc cannot reuse a triple product for these matrices: use MAT_INITIAL_MATRIX");
   PetscCheck(type == MATPRODUCT_ABt || inner->n == B->rmap->n, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
              "The local sizes of the product's matrices do not match: %" PetscInt_FMT " against %" PetscInt_FMT,
