@@ -16,7 +16,7 @@ template <class Term>
 HM_DEVICE void sum_together(bool asks, int begin, int end, Term term, hm_scalar *result)
 {
   for (uint64_t waiting = ballot(asks); waiting; waiting &= waiting - 1) {
-    const bool mine = lane() == __popcll(~waiting & (waiting - 1));
+    const bool mine = lane() == (int)__popcll(~waiting & (waiting - 1));
     const int first = wave_max(mine ? begin : 0), last = wave_max(mine ? end : 0);
     hm_scalar sum = zero();
     for (int k = first + lane(); k < last; k += wave_size()) sum = sum + term(k, first);
