@@ -32,14 +32,14 @@ HM_API hm_status hm_encode_values(const hm_dictionary *dictionary, const hm_scal
                                   uint8_t *codes);
 HM_API hm_status hm_decode_values(const hm_scalar *dictionary, const uint8_t *codes, size_t count, hm_scalar *values);
 
-/* For these, `a` has the values in full and the stencil's pattern, in one panel. */
-HM_API hm_status hm_encode_stencil(const hm_dictionary *dictionary, const hm_sell *a, const hm_stencil *s,
+/* For these, `sell` has the values in full and the stencil's pattern, in one panel. */
+HM_API hm_status hm_encode_stencil(const hm_dictionary *dictionary, const hm_sell *sell, const hm_stencil *s,
                                    uint8_t *codes);
 HM_API hm_status hm_decode_stencil(const hm_scalar *dictionary, const uint8_t *codes, const hm_stencil *s,
-                                   const hm_sell *a);
-HM_API hm_status hm_halve_stencil(const hm_sell *a, const hm_stencil *s, hm_counterexamples *known, hm_scalar *half,
+                                   const hm_sell *sell);
+HM_API hm_status hm_halve_stencil(const hm_sell *sell, const hm_stencil *s, hm_counterexamples *known, hm_scalar *half,
                                   bool *symmetric);
-HM_API hm_status hm_restore_stencil(const hm_scalar *half, const hm_stencil *s, const hm_sell *a);
+HM_API hm_status hm_restore_stencil(const hm_scalar *half, const hm_stencil *s, const hm_sell *sell);
 
 /* `singles` has half the bytes. They do not fit if a value would overflow, or lose digits by underflow. */
 HM_API hm_status hm_round_values(const hm_scalar *values, size_t count, void *singles, bool *fit);

@@ -64,7 +64,7 @@ struct Codes {
   template <int Count, int Rows, int Columns>
   HM_DEVICE void add_points(const Points &p, int first, const hm_scalar *table, Node<Rows, Columns> &n) const
   {
-    constexpr int block = Rows * Rows, together = Columns > 1 ? 1 : Count;
+    constexpr int block = Rows * Rows, together = Columns > 1 ? 1 : Count; // NOLINT(bugprone-branch-clone)
     uint32_t word[Count * block / 4];
     const uint32_t *from = words + (size_t)(first * block / 4) * p.plane_length + n.number;
     HM_UNROLL for (int w = 0; w < Count * block / 4; w++) word[w] = load_once(from + w * p.plane_length);
