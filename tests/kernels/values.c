@@ -178,6 +178,7 @@ static void check_patterns(void)
   const int nodes = hm_device()->compute_units * hm_device()->threads_per_unit / 8;
   check_kinds(stencil(27, 19, 1), all);
   for (int rows = 2; rows <= HM_MAX_NODE_ROWS; rows++) check_kinds(stencil(13, nodes / 13 + 12, rows), all);
+  check_kinds(stencil(131, 127, 1), all); /* on the emulator, four nodes for each thread */
   check_kinds(box_stencil(8, false), all);
   check_kinds(box_stencil(17, true), no_half);
   check_kinds(lopsided(), no_half);

@@ -8,8 +8,6 @@
 #include "sparse/finish.hpp"
 #include "sparse/sell/sell.h"
 
-#include <algorithm>
-
 namespace hm
 {
 namespace
@@ -200,9 +198,11 @@ hm_status with_form(const hm_stencil_matrix &a, Action action)
 /* More nodes for each thread make loading the dictionary cheaper, while there are still blocks to fill the device. */
 int rounds_for(const hm_stencil_matrix &a)
 {
-  constexpr int most = 2, waves_of_blocks = 4;
+  constexpr int most = 4, waves_of_blocks = 4;
   const int64_t resident = (int64_t)hm_device()->compute_units * hm_device()->threads_per_unit;
-  return a.dictionary ? (int)std::clamp<int64_t>(a.stencil->nodes / (resident * waves_of_blocks), 1, most) : 1;
+  int rounds = a.dictionary ? most : 1;
+  while (rounds > 1 && a.stencil->nodes < rounds * resident * waves_of_blocks) rounds /= 2;
+  return rounds;
 }
 } // namespace
 } // namespace hm
