@@ -19,20 +19,22 @@ static const struct {
     [SWEEP_BLOCKS] = {"-hipmat_tune_sweep_blocks", {1, 2, 3, 4, 8}},
 };
 
-/* A multiply with a family, or for SWEEP_BLOCKS an ILU(0) solve with a cube of that many nodes at scale 1. */
+/* A multiply with a family at `size` times its usual one, or for SWEEP_BLOCKS an ILU(0) solve with a cube of `size`
+   nodes at scale 1. Only an x that outgrows the cache shows when its share is set too high. */
 static const struct {
   int number;
   Family family;
-  double nodes;
+  double size;
   bool in_brief_run;
 } plans[] = {
-    {BLOCK_THREADS, STENCIL7, 0, true}, {BLOCK_THREADS, STENCIL27, 0, false}, {BLOCK_THREADS, BLOCK27, 0, false},
-    {BLOCK_THREADS, MESH, 0, true},     {X_CACHE_SHARE, POWER_LAW, 0, true},  {X_CACHE_SHARE, CIRCUIT, 0, true},
-    {SWEEP_BLOCKS, 0, 2e6, true},       {SWEEP_BLOCKS, 0, 4e6, false},        {SWEEP_BLOCKS, 0, 3e5, false},
+    {BLOCK_THREADS, STENCIL7, 1, true}, {BLOCK_THREADS, STENCIL27, 1, false}, {BLOCK_THREADS, BLOCK27, 1, false},
+    {BLOCK_THREADS, MESH, 1, true},     {X_CACHE_SHARE, POWER_LAW, 1, true},  {X_CACHE_SHARE, POWER_LAW, 2, false},
+    {X_CACHE_SHARE, CIRCUIT, 1, true},  {SWEEP_BLOCKS, 0, 2e6, true},         {SWEEP_BLOCKS, 0, 4e6, false},
+    {SWEEP_BLOCKS, 0, 3e5, false},
 };
 enum { PLANS = PETSC_STATIC_ARRAY_LENGTH(plans) };
 
-/* Times differ by about this much from run to run, so a candidate must gain more to replace the value in force. */
+/* Times differ by about this much from run to run, so a candidate must gain more to replace the best so far. */
 static const double noise = 0.005;
 
 enum { START, BUILT_IN, TUNED, SETS, OVER_START = SETS, OVER_BUILT_IN, COLUMNS };
@@ -87,13 +89,15 @@ static PetscErrorCode Generate(const Settings *settings, int plan, Csr *a, char 
 {
   PetscFunctionBeginUser;
   if (plans[plan].number == SWEEP_BLOCKS) {
-    const PetscInt side = (PetscInt)fmax(cbrt(plans[plan].nodes * settings->size.scale), 2);
+    const PetscInt side = (PetscInt)fmax(cbrt(plans[plan].size * settings->size.scale), 2);
     (void)snprintf(name, size, "ILU(0) solve, %" PetscInt_FMT "^3", side);
     PetscFunctionReturn(MakePoisson(side, a));
   }
 
-  (void)snprintf(name, size, "MatMult, %s", family_names[plans[plan].family]);
-  PetscCall(MakeFamily(plans[plan].family, RANDOM_VALUES, &settings->size, a));
+  FamilySize scaled = settings->size;
+  scaled.scale *= plans[plan].size;
+  (void)snprintf(name, size, "MatMult, %s%s", family_names[plans[plan].family], plans[plan].size > 1 ? ", larger" : "");
+  PetscCall(MakeFamily(plans[plan].family, RANDOM_VALUES, &scaled, a));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -166,13 +170,12 @@ static PetscErrorCode TuneNumber(Tuner *t, int number)
   printf("  %-27s", numbers[number].option);
   PetscCall(HipmatGetTuning(numbers[number].option, &first));
   PetscCall(Try(t, number, first, &least));
-  least *= 1 - noise;
 
   double best = first;
   for (const double *value = numbers[number].candidate; *value; value++) {
     if (*value == first) continue;
     PetscCall(Try(t, number, *value, &seconds));
-    if (seconds >= least) continue;
+    if (seconds >= least * (1 - noise)) continue;
     least = seconds;
     best = *value;
   }
