@@ -63,6 +63,16 @@ PetscErrorCode HmNativePlaceArray(PETSC_UNUSED Vec v, PETSC_UNUSED HmPlacement p
 PetscErrorCode HmLogDeviceFlops(PetscLogDouble flops) { return PetscLogFlops(flops); }
 #endif
 
+PetscErrorCode HmViewerWantsSummary(PetscViewer viewer, PetscBool *summary)
+{
+  PetscViewerFormat format;
+  PetscFunctionBegin;
+  PetscCall(PetscViewerGetFormat(viewer, &format));
+  PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, summary));
+  if (format != PETSC_VIEWER_ASCII_INFO && format != PETSC_VIEWER_ASCII_INFO_DETAIL) *summary = PETSC_FALSE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 typedef struct {
   void *data;
   PetscErrorCode (*destroy)(void *);

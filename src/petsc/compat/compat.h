@@ -155,6 +155,9 @@ PetscErrorCode HmNativePlaceArray(Vec v, HmPlacement placement, const PetscScala
 
 PetscErrorCode HmLogDeviceFlops(PetscLogDouble flops);
 
+/* Whether the viewer asks for a description in text, with no entries. */
+PetscErrorCode HmViewerWantsSummary(PetscViewer viewer, PetscBool *summary);
+
 /* Hangs `data`, from PetscMalloc(), on an object under a name. When the last object that shares it is gone,
    `destroy` (if any) frees what it holds, and it is freed. */
 PetscErrorCode HmAttach(PetscObject object, const char name[], void *data, PetscErrorCode (*destroy)(void *));

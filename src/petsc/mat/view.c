@@ -111,15 +111,14 @@ PetscErrorCode HmMatView(Mat A, PetscViewer viewer)
 {
   const HmMatState *state = A->spptr;
   PetscViewerFormat format;
-  PetscBool ascii;
+  PetscBool summary;
   PetscFunctionBegin;
   PetscCall(PetscViewerGetFormat(viewer, &format));
   if (state && state->view && format != PETSC_VIEWER_NATIVE) PetscCall(state->view(A, viewer));
   else PetscCall(HmMatParent(A)->ops.view(A, viewer));
 
-  PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
-  const bool wants_info = ascii && (format == PETSC_VIEWER_ASCII_INFO || format == PETSC_VIEWER_ASCII_INFO_DETAIL);
-  if (wants_info && HmMatIsOurs(A) && !HmMatIsPosing(A) && A->assembled && !A->factortype)
+  PetscCall(HmViewerWantsSummary(viewer, &summary));
+  if (summary && HmMatIsOurs(A) && !HmMatIsPosing(A) && A->assembled && !A->factortype)
     PetscCall(HmShareError(PetscObjectComm((PetscObject)A), Describe(A, viewer)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -81,13 +81,10 @@ static PetscErrorCode GetInfo(Mat A, MatInfoType type, MatInfo *info)
 /* -ksp_view describes every level, which must not bring them all to the host. */
 static PetscErrorCode View(Mat A, PetscViewer viewer)
 {
-  PetscViewerFormat format;
-  PetscBool ascii;
+  PetscBool summary;
   PetscFunctionBegin;
-  PetscCall(PetscViewerGetFormat(viewer, &format));
-  PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
-  if (ascii && (format == PETSC_VIEWER_ASCII_INFO || format == PETSC_VIEWER_ASCII_INFO_DETAIL))
-    PetscFunctionReturn(PetscViewerASCIIPrintf(viewer, "built by hipmat on the device\n"));
+  PetscCall(HmViewerWantsSummary(viewer, &summary));
+  if (summary) PetscFunctionReturn(PetscViewerASCIIPrintf(viewer, "built by hipmat on the device\n"));
 
   PetscCall(HmLevelBecomeAIJ(A));
   PetscUseTypeMethod(A, view, viewer);

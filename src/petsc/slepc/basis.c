@@ -122,15 +122,13 @@ static PetscErrorCode WriteAsVector(BV bv, PetscViewer viewer)
 
 static PetscErrorCode View(BV bv, PetscViewer viewer)
 {
-  PetscViewerFormat format;
   const char *name;
-  PetscBool ascii;
+  PetscBool summary, ascii;
   Mat A;
   PetscFunctionBegin;
-  PetscCall(PetscViewerGetFormat(viewer, &format));
+  PetscCall(HmViewerWantsSummary(viewer, &summary));
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
-  if (ascii && (format == PETSC_VIEWER_ASCII_INFO || format == PETSC_VIEWER_ASCII_INFO_DETAIL))
-    PetscFunctionReturn(PetscViewerASCIIPrintf(viewer, "  columns on the device (hipmat)\n"));
+  if (summary) PetscFunctionReturn(PetscViewerASCIIPrintf(viewer, "  columns on the device (hipmat)\n"));
   if (!ascii && !strcmp(((PetscObject)bv)->type_name, BVSVEC)) PetscFunctionReturn(WriteAsVector(bv, viewer));
 
   PetscCall(CreateMat(bv, HmBasisActive(bv), &A));

@@ -43,13 +43,10 @@ static PetscErrorCode GetValues(Mat A, PetscInt m, const PetscInt rows[], PetscI
 /* A summary does not look at the entries. */
 static PetscErrorCode View(Mat A, PetscViewer viewer)
 {
-  PetscViewerFormat format;
-  PetscBool ascii;
+  PetscBool summary;
   PetscFunctionBegin;
-  PetscCall(PetscViewerGetFormat(viewer, &format));
-  PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
-  if (ascii && (format == PETSC_VIEWER_ASCII_INFO || format == PETSC_VIEWER_ASCII_INFO_DETAIL))
-    PetscCall(PetscViewerASCIIPrintf(viewer, "on the device, as densehip\n"));
+  PetscCall(HmViewerWantsSummary(viewer, &summary));
+  if (summary) PetscCall(PetscViewerASCIIPrintf(viewer, "on the device, as densehip\n"));
   else PetscCall(HmDenseUseOnHost(A, HM_READ));
   PetscFunctionReturn(WITHOUT_HOLDS(A, HmDenseParentOps(A)->view(A, viewer)));
 }
