@@ -29,7 +29,8 @@ class Tune(Bench):
         self.assertIn(f"threads per block: {threads}", rows["mesh", "sellhip"]["layout"])
 
         self.bench("-help")
-        self.assertEqual({word for word in self.out.split() if word.startswith("-hipmat_tune_")}, set(written))
+        listed = {word.rstrip(":") for word in self.out.split() if word.startswith("-hipmat_tune_")}
+        self.assertEqual(listed, set(written))
 
     def test_the_options_change_the_layout(self):
         def layout(options):
