@@ -2,6 +2,13 @@ add_executable(test-lifecycle lifecycle.c)
 target_link_libraries(test-lifecycle PRIVATE hipmat_petsc ${CMAKE_DL_LIBS})
 hipmat_add_test(NAME loading.twice LABELS quick COMMAND test-lifecycle $<TARGET_FILE:hipmat>)
 
+add_executable(test-exact-names exact_names.c)
+target_link_libraries(test-exact-names PRIVATE hipmat_petsc)
+foreach(ranks 1 3)
+  hipmat_add_test(NAME loading.exact_names.${ranks} RANKS ${ranks} LABELS hooks
+                  COMMAND test-exact-names -dll_append $<TARGET_FILE:hipmat>)
+endforeach()
+
 if(NOT HIPMAT_SANITIZE)
   hipmat_add_test(NAME loading.twice_preloaded LABELS quick ENVIRONMENT LD_PRELOAD=$<TARGET_FILE:hipmat>
                   COMMAND test-lifecycle $<TARGET_FILE:hipmat>)

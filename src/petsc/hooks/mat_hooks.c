@@ -19,6 +19,7 @@ PetscErrorCode HmMatHooksRegister(void)
   PetscCall(HmGraphRegister());
   PetscCall(HmLevelMaijRegister());
   PetscCall(HmExactPCRegister());
+  PetscCall(HmExactFunctionsRegister());
   PetscCall(HmILUShiftRegister());
   PetscCall(HmJacobiErrorsRegister());
   PetscCall(HmMultigridCycleRegister());

@@ -17,6 +17,7 @@ PetscErrorCode HmOrderingRegister(void);
 PetscErrorCode HmKroneckerRegister(void);
 PetscErrorCode HmGraphRegister(void);
 PetscErrorCode HmExactPCRegister(void);
+PetscErrorCode HmExactFunctionsRegister(void);
 PetscErrorCode HmMultigridCycleRegister(void);
 PetscErrorCode HmSmoothersRegister(void);
 PetscErrorCode HmJacobiErrorsRegister(void);

@@ -1,7 +1,7 @@
 /* Replaces a few of PETSc's functions by defining their symbols. That works only where this library comes before
-   PETSc's, by linking or LD_PRELOAD; docs/operations.md has the way round for -dll_append.
+   PETSc's, by linking or LD_PRELOAD, but unlike exact_functions.c also in a PETSc linked with -Bsymbolic.
 
-   Each tests a type's exact name, and has no op, registry or composed function. Without this hook MatAIJGetLocalMat()
+   Each tests a type's exact name, and has no op, registry or composed function. With neither hook MatAIJGetLocalMat()
    returns the parallel matrix itself, and the others refuse our types. */
 #include "petsc/mat/dense/arrays.h"
 #include "petsc/mat/parent.h"

@@ -53,6 +53,12 @@ PetscBool HmIsForeignCode(const void *function)
   return owner == PETSC || owner == HIPMAT ? PETSC_FALSE : PETSC_TRUE;
 }
 
+const char *HmFunctionAt(const void *address)
+{
+  const char *symbol = Locate(address)->symbol;
+  return symbol ? symbol : "";
+}
+
 /* A sanitizer puts a frame of its own on top. */
 static int FirstOfOurs(void *const frames[], int depth)
 {

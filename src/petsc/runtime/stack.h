@@ -7,6 +7,8 @@
 PetscBool HmIsProgramCode(const void *function);
 /* True for a function that lies in neither PETSc nor hipmat. */
 PetscBool HmIsForeignCode(const void *function);
+/* The name of the exported function that holds this address, or "". */
+const char *HmFunctionAt(const void *address);
 
 typedef struct {
   /* The innermost public function on the stack that does more than hand out an array, or "the application". */

@@ -1,0 +1,43 @@
+/* Replaces: PETSc's own calls of PetscObjectTypeCompare() (redirect.c), so that our matrices pass for AIJ in a few
+   functions.
+   Why: those test the exact name, and have no op, registry or composed function.
+   Without it: MatAIJGetLocalMat() returns the parallel matrix itself, and the others refuse our types, unless
+   symbols.c reaches them. */
+#include "petsc/hooks/mat_hooks.h"
+#include "petsc/hooks/redirect.h"
+#include "petsc/mat/names.h"
+#include "petsc/pc/level.h"
+#include "petsc/runtime/stack.h"
+
+/* A compiler may put MatKAIJSetAIJ() inside MatCreateKAIJ(). */
+static bool NeedsOnlyAIJData(const char function[])
+{
+  static const char *const names[] = {"MatAIJGetLocalMat", "MatMPIAIJGetLocalMatCondensed", "MatKAIJSetAIJ",
+                                      "MatCreateKAIJ"};
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(names); i++)
+    if (!strcmp(function, names[i])) return true;
+  return false;
+}
+
+static PetscErrorCode TypeCompare(PetscObject object, const char type[], PetscBool *same)
+{
+  const void *caller = __builtin_return_address(0);
+  PetscCall(PetscObjectTypeCompare(object, type, same));
+  if (*same || !object || !type || object->classid != MAT_CLASSID) return PETSC_SUCCESS;
+
+  Mat A = (Mat)object;
+  if (HmMatIsOurs(A) && !strcmp(type, HmMatParentType(HmMatIsParallel(A))) && NeedsOnlyAIJData(HmFunctionAt(caller)))
+    *same = PETSC_TRUE;
+
+  /* One rank may make this call alone, so the level cannot become AIJ in it. */
+  PetscCheck(!HmMatIsLevel(A) || A->rmap->size == 1 || strcmp(HmFunctionAt(caller), "MatAIJGetLocalMat") != 0,
+             PETSC_COMM_SELF, PETSC_ERR_SUP,
+             "hipmat: This level of GAMG is on the device alone. MatAssemblyBegin() and MatAssemblyEnd() make it AIJ");
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode HmExactFunctionsRegister(void)
+{
+  static const HmRedirection table[] = {HM_REDIRECTION(PetscObjectTypeCompare, TypeCompare), {NULL, NULL}};
+  return HmRedirect(table);
+}
