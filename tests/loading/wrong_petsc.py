@@ -45,9 +45,7 @@ def main():
     others = [*Path("/usr/lib/petscdir").glob("petsc*/*-linux-*")]
     others += [Path(prefix) for prefix in os.environ.get("HIPMAT_OTHER_PETSC", "").split(":") if prefix]
     others = [prefix for prefix in others if description(prefix) != description(own)]
-    if not others:
-        print("Skipped: there is no other PETSc on this machine")
-        sys.exit(77)
+    refusals = 0
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder) / "program"
         for prefix in others:
@@ -55,10 +53,17 @@ def main():
             flags = [*pkg_config(prefix, "--cflags", "--libs"), f"-Wl,-rpath,{prefix}/lib", "-lm"]
             subprocess.run([compiler, source, "-o", program, *flags], check=True, env={**os.environ, "MPICH_CC": "cc"})
             run = load(program, plugin)
+            assert run.returncode > 0 and "iterations" not in run.stdout, f"exit status {run.returncode}\n{run.stderr}"
+            if re.search(r"dlopen\(\) .*: version `\S+' not found", run.stderr):
+                print(f"The libraries of {prefix} clash with those of {own}, so no code of the plugin ran")
+                continue
             expected = f"built for {description(own)}, but the program runs {description(prefix)}"
             assert expected in run.stderr, f"'{expected}' is not in:\n{run.stdout}{run.stderr}"
-            assert run.returncode > 0 and "iterations" not in run.stdout, f"exit status {run.returncode}"
             print(expected)
+            refusals += 1
+    if not refusals:
+        print("Skipped: there is no other PETSc on this machine that can load the plugin")
+        sys.exit(77)
 
 
 main()
