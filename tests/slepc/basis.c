@@ -11,7 +11,7 @@ typedef struct {
   Mat sparse, small;
   Vec vector;
   PetscInt columns;
-  PetscBool has_idle_rank;
+  PetscBool has_idle_rank, x_is_ours;
   uint64_t seed;
   PetscScalar number;
 } Side;
@@ -83,7 +83,8 @@ static PetscErrorCode WithVector(Side *s)
   PetscFunctionBeginUser;
   PetscCall(ActivateBoth(s, PETSC_FALSE));
   PetscCall(PetscCalloc1(s->columns, &dots));
-  if (Below(s, 2)) {
+  /* On a rank without rows, SLEPc's own basis leaves its share of a split sum unset. */
+  if (Below(s, 2) || (s->has_idle_rank && !s->x_is_ours)) {
     PetscCall(BVDotVec(s->X, s->vector, dots));
   } else {
     PetscCall(BVDotVecBegin(s->X, s->vector, dots));
@@ -275,7 +276,8 @@ static PetscErrorCode CreateSide(int sequence, int side, Side *s)
   PetscCall(MatCreateVecs(s->sparse, &s->vector, NULL));
   PetscCall(FillOnHost(s->vector, 1));
 
-  PetscCall(CreateBasis(s, side && sequence % 5 != 3, 100, &s->X));
+  s->x_is_ours = side && sequence % 5 != 3;
+  PetscCall(CreateBasis(s, s->x_is_ours, 100, &s->X));
   PetscCall(CreateBasis(s, side && sequence % 5 != 4, 200, &s->Y));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
