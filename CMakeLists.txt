@@ -4,6 +4,7 @@ project(hipmat VERSION 0.1.0 DESCRIPTION "GPU matrices and vectors for the PETSc
 set(HIPMAT_BACKEND auto CACHE STRING "auto, amd, nvidia or emu")
 set_property(CACHE HIPMAT_BACKEND PROPERTY STRINGS auto amd nvidia emu)
 option(HIPMAT_WERROR "Make warnings in src/ errors" OFF)
+option(HIPMAT_PRECOMPILE "Precompile PETSc's headers, which is faster but hides a missing include" OFF)
 option(HIPMAT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(HIPMAT_SINGLE_KERNELS "Build only the layers below PETSc and their tests, in single precision" OFF)
 option(HIPMAT_BENCHMARKS "Build hipmat-bench" ${PROJECT_IS_TOP_LEVEL})
