@@ -15,24 +15,7 @@ static PetscInt64 VectorBytes(void) { return LocalRows(ROWS, 0) * (PetscInt64)si
     Expect(error_of_call, "%s should have failed", #call);                                                             \
   } while (0)
 
-/* Tridiagonal, so that the ghosts are few. */
-static PetscErrorCode CreateOperator(MatType type, Mat *A)
-{
-  const PetscScalar stencil[] = {-1, 2.1, -1};
-  PetscInt first, end;
-  PetscFunctionBeginUser;
-  PetscCall(MatCreate(WORLD, A));
-  PetscCall(MatSetSizes(*A, PETSC_DECIDE, PETSC_DECIDE, ROWS, ROWS));
-  PetscCall(MatSetType(*A, type));
-  PetscCall(MatSetUp(*A));
-  PetscCall(MatGetOwnershipRange(*A, &first, &end));
-  for (PetscInt i = first; i < end; i++) {
-    const PetscInt columns[] = {i - 1, i, i + 1 < ROWS ? i + 1 : -1};
-    PetscCall(MatSetValues(*A, 1, &i, 3, columns, stencil, INSERT_VALUES));
-  }
-  PetscCall(Assemble(*A));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+static PetscErrorCode CreateOperator(MatType type, Mat *A) { return CreateTridiagonal(type, ROWS, 2.1, 0, A); }
 
 static PetscErrorCode CreateBlock(PetscBool ours, Mat *X)
 {

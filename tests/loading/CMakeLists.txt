@@ -3,7 +3,8 @@ target_link_libraries(test-lifecycle PRIVATE hipmat_petsc ${CMAKE_DL_LIBS})
 hipmat_add_test(NAME loading.twice LABELS quick COMMAND test-lifecycle $<TARGET_FILE:hipmat>)
 
 add_executable(test-exact-names exact_names.c)
-target_link_libraries(test-exact-names PRIVATE hipmat_petsc)
+target_include_directories(test-exact-names PRIVATE ../support)
+target_link_libraries(test-exact-names PRIVATE hipmat_petsc hipmat_public_header)
 foreach(ranks 1 3)
   hipmat_add_test(NAME loading.exact_names.${ranks} RANKS ${ranks} LABELS hooks
                   COMMAND test-exact-names -dll_append $<TARGET_FILE:hipmat>)

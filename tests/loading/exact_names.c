@@ -1,33 +1,16 @@
 /* Functions of PETSc that test for AIJ's exact name, in a program that is not linked with hipmat and so calls PETSc's
    own. */
+#include "petsc_test.h"
+
 #include <petscksp.h>
 
-#define Expect(condition) PetscCheck(condition, PETSC_COMM_SELF, PETSC_ERR_USER, "Expected %s", #condition)
-
 enum { HOST, DEVICE, ROWS = 900 };
-
-static PetscErrorCode CreateLaplacian(MatType type, Mat *A)
-{
-  PetscInt first, end;
-  PetscCall(MatCreate(PETSC_COMM_WORLD, A));
-  PetscCall(MatSetSizes(*A, PETSC_DECIDE, PETSC_DECIDE, ROWS, ROWS));
-  PetscCall(MatSetType(*A, type));
-  PetscCall(MatSetUp(*A));
-  PetscCall(MatGetOwnershipRange(*A, &first, &end));
-  for (PetscInt i = first; i < end; i++) {
-    const PetscInt columns[] = {i - 1, i, i + 1 < ROWS ? i + 1 : -1};
-    const PetscScalar values[] = {-1, 2 + (PetscReal)i / ROWS, -1};
-    PetscCall(MatSetValues(*A, 1, &i, 3, columns, values, INSERT_VALUES));
-  }
-  PetscCall(MatAssemblyBegin(*A, MAT_FINAL_ASSEMBLY));
-  return MatAssemblyEnd(*A, MAT_FINAL_ASSEMBLY);
-}
 
 static PetscErrorCode ExpectSequential(Mat A)
 {
   PetscMPIInt ranks;
   PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)A), &ranks));
-  Expect(ranks == 1);
+  Expect(ranks == 1, "the local rows are on %d ranks", ranks);
   return 0;
 }
 
@@ -35,7 +18,7 @@ static PetscErrorCode CompareAndDestroy(Mat B[2])
 {
   PetscBool same;
   PetscCall(MatMultEqual(B[HOST], B[DEVICE], 3, &same));
-  Expect(same);
+  Expect(same, "the products differ");
   PetscCall(MatDestroy(B + HOST));
   return MatDestroy(B + DEVICE);
 }
@@ -79,13 +62,13 @@ static PetscErrorCode LocalRowsOfALevel(Mat A)
   PetscCall(PCMGGetSmoother(pc, levels - 2, &smoother));
   PetscCall(KSPGetOperators(smoother, &level, NULL));
   PetscCall(PetscObjectTypeCompare((PetscObject)level, "hiplevelaij", &on_device));
-  Expect(on_device);
+  Expect(on_device, "the level was built on the host");
 
   if (PetscGlobalSize > 1) {
     PetscCall(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));
     const PetscErrorCode error = MatAIJGetLocalMat(level, &local);
     PetscCall(PetscPopErrorHandler());
-    Expect(error == PETSC_ERR_SUP);
+    Expect(error == PETSC_ERR_SUP, "the level was not refused");
     PetscCall(MatAssemblyBegin(level, MAT_FINAL_ASSEMBLY));
     PetscCall(MatAssemblyEnd(level, MAT_FINAL_ASSEMBLY));
   }
@@ -102,8 +85,8 @@ int main(int argc, char **argv)
   /* A PETSc with HIP keeps its own aijhipsparse. */
   for (int t = 0; t < (PetscDefined(HAVE_HIP) ? 1 : 2); t++) {
     Mat A[2];
-    PetscCall(CreateLaplacian(MATAIJ, A + HOST));
-    PetscCall(CreateLaplacian(types[t], A + DEVICE));
+    PetscCall(CreateTridiagonal(MATAIJ, ROWS, 2, 1, A + HOST));
+    PetscCall(CreateTridiagonal(types[t], ROWS, 2, 1, A + DEVICE));
     PetscCall(LocalRows(A));
     PetscCall(Kaij(A));
     PetscCall(LocalRowsOfALevel(A[DEVICE]));

@@ -44,6 +44,27 @@ static inline PetscErrorCode FillOnHost(Vec v, uint64_t seed)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Its ghosts are few. The diagonal rises by `growth` from the first row to the last. */
+static inline PetscErrorCode CreateTridiagonal(MatType type, PetscInt rows, PetscReal diagonal, PetscReal growth,
+                                               Mat *A)
+{
+  PetscInt first, end;
+  PetscFunctionBeginUser;
+  PetscCall(MatCreate(PETSC_COMM_WORLD, A));
+  PetscCall(MatSetSizes(*A, PETSC_DECIDE, PETSC_DECIDE, rows, rows));
+  PetscCall(MatSetType(*A, type));
+  PetscCall(MatSetUp(*A));
+  PetscCall(MatGetOwnershipRange(*A, &first, &end));
+  for (PetscInt i = first; i < end; i++) {
+    const PetscInt columns[] = {i - 1, i, i + 1 < rows ? i + 1 : -1};
+    const PetscScalar values[] = {-1, diagonal + growth * (PetscReal)i / (PetscReal)rows, -1};
+    PetscCall(MatSetValues(*A, 1, &i, 3, columns, values, INSERT_VALUES));
+  }
+  PetscCall(MatAssemblyBegin(*A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(*A, MAT_FINAL_ASSEMBLY));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* Compares this rank's entries, on the host. */
 static inline PetscErrorCode ExpectSameEntries(const char what[], Vec got, Vec expected, PetscReal tolerance)
 {
