@@ -45,11 +45,11 @@ static PetscErrorCode Kaij(Mat A[2])
   return CompareAndDestroy(K);
 }
 
-static PetscErrorCode LocalRowsOfALevel(Mat A)
+/* The level belongs to the preconditioner. */
+static PetscErrorCode CreateLevel(Mat A, PC *created, Mat *level)
 {
   PetscBool on_device;
   PetscInt levels;
-  Mat level, local;
   KSP smoother;
   PC pc;
   PetscCall(PetscOptionsInsertString(NULL, "-hipmat_gamg_host_limit 0 -pc_gamg_process_eq_limit 1"));
@@ -60,10 +60,30 @@ static PetscErrorCode LocalRowsOfALevel(Mat A)
   PetscCall(PCSetUp(pc));
   PetscCall(PCMGGetLevels(pc, &levels));
   PetscCall(PCMGGetSmoother(pc, levels - 2, &smoother));
-  PetscCall(KSPGetOperators(smoother, &level, NULL));
-  PetscCall(PetscObjectTypeCompare((PetscObject)level, "hiplevelaij", &on_device));
+  PetscCall(KSPGetOperators(smoother, level, NULL));
+  PetscCall(PetscObjectTypeCompare((PetscObject)*level, "hiplevelaij", &on_device));
   Expect(on_device, "the level was built on the host");
+  *created = pc;
+  return 0;
+}
 
+static PetscErrorCode ParallelKaijOfALevel(Mat A)
+{
+  Mat level[2];
+  PC pc[2];
+  for (int side = HOST; side <= DEVICE; side++) PetscCall(CreateLevel(A, pc + side, level + side));
+  PetscCall(MatConvert(level[HOST], MATAIJ, MAT_INITIAL_MATRIX, level + HOST));
+  PetscCall(Kaij(level));
+  PetscCall(MatDestroy(level + HOST));
+  for (int side = HOST; side <= DEVICE; side++) PetscCall(PCDestroy(pc + side));
+  return 0;
+}
+
+static PetscErrorCode LocalRowsOfALevel(Mat A)
+{
+  Mat level, local;
+  PC pc;
+  PetscCall(CreateLevel(A, &pc, &level));
   if (PetscGlobalSize > 1) {
     PetscCall(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));
     const PetscErrorCode error = MatAIJGetLocalMat(level, &local);
@@ -90,6 +110,7 @@ int main(int argc, char **argv)
     PetscCall(LocalRows(A));
     PetscCall(Kaij(A));
     PetscCall(LocalRowsOfALevel(A[DEVICE]));
+    if (PetscGlobalSize > 1) PetscCall(ParallelKaijOfALevel(A[DEVICE]));
     PetscCall(CompareAndDestroy(A));
   }
   return PetscFinalize();
