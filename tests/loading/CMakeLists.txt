@@ -13,6 +13,11 @@ endforeach()
 if(NOT HIPMAT_SANITIZE)
   hipmat_add_test(NAME loading.twice_preloaded LABELS quick ENVIRONMENT LD_PRELOAD=$<TARGET_FILE:hipmat>
                   COMMAND test-lifecycle $<TARGET_FILE:hipmat>)
+  set(libpetsc ${HIPMAT_PETSC_LIBRARIES})
+  list(FILTER libpetsc INCLUDE REGEX "/libpetsc[^/]*$")
+  hipmat_add_test(NAME loading.exact_names.symbolic LABELS hooks
+                  COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/symbolic.py ${libpetsc} ${HIPMAT_MPIEXEC} -n 2
+                          -- $<TARGET_FILE:test-exact-names> -dll_append $<TARGET_FILE:hipmat>)
   hipmat_add_test(NAME loading.wrong_petsc COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/wrong_petsc.py
                   $<TARGET_FILE:hipmat> ${HIPMAT_PETSC_PREFIX} ${PROJECT_SOURCE_DIR}/examples/poisson.c)
 endif()

@@ -67,13 +67,20 @@ static PetscErrorCode CreateLevel(Mat A, PC *created, Mat *level)
   return 0;
 }
 
-static PetscErrorCode ParallelKaijOfALevel(Mat A)
+static PetscErrorCode Maij(Mat A[2])
+{
+  Mat M[2];
+  for (int side = HOST; side <= DEVICE; side++) PetscCall(MatCreateMAIJ(A[side], 2, M + side));
+  return CompareAndDestroy(M);
+}
+
+static PetscErrorCode OfALevel(Mat A, PetscErrorCode (*compare)(Mat[2]))
 {
   Mat level[2];
   PC pc[2];
   for (int side = HOST; side <= DEVICE; side++) PetscCall(CreateLevel(A, pc + side, level + side));
   PetscCall(MatConvert(level[HOST], MATAIJ, MAT_INITIAL_MATRIX, level + HOST));
-  PetscCall(Kaij(level));
+  PetscCall(compare(level));
   PetscCall(MatDestroy(level + HOST));
   for (int side = HOST; side <= DEVICE; side++) PetscCall(PCDestroy(pc + side));
   return 0;
@@ -110,8 +117,14 @@ int main(int argc, char **argv)
     PetscCall(LocalRows(A));
     PetscCall(Kaij(A));
     PetscCall(LocalRowsOfALevel(A[DEVICE]));
-    if (PetscGlobalSize > 1) PetscCall(ParallelKaijOfALevel(A[DEVICE]));
+    PetscCall(OfALevel(A[DEVICE], Kaij));
+    PetscCall(OfALevel(A[DEVICE], Maij));
     PetscCall(CompareAndDestroy(A));
   }
+#if PETSC_VERSION_GE(3, 20, 0)
+  Mat dense;
+  PetscCall(MatCreateDenseFromVecType(PETSC_COMM_WORLD, VECHIP, 3, PETSC_DECIDE, PETSC_DECIDE, 2, -1, NULL, &dense));
+  PetscCall(MatDestroy(&dense));
+#endif
   return PetscFinalize();
 }

@@ -1,12 +1,12 @@
 /* Replaces: PETSc's own calls of PetscObjectTypeCompare() (redirect.c), so that our matrices pass for AIJ in a few
    functions.
    Why: those test the exact name, and have no op, registry or composed function.
-   Without it: MatAIJGetLocalMat() returns the parallel matrix itself, and the others refuse our types, unless
-   symbols.c reaches them. */
+   Without it: MatAIJGetLocalMat() returns the parallel matrix itself, and the others refuse our types, for the callers
+   that symbols.c misses: PETSc itself, a library that is loaded later, and whoever finds them by dlsym(). */
 #include "petsc/hooks/mat_hooks.h"
 #include "petsc/hooks/redirect.h"
 #include "petsc/mat/names.h"
-#include "petsc/pc/level.h"
+#include "petsc/pc/level_host.h"
 #include "petsc/runtime/stack.h"
 
 /* A compiler may put MatKAIJSetAIJ() inside MatCreateKAIJ(). */
@@ -29,10 +29,7 @@ static PetscErrorCode TypeCompare(PetscObject object, const char type[], PetscBo
   if (HmMatIsOurs(A) && !strcmp(type, HmMatParentType(HmMatIsParallel(A))) && NeedsOnlyAIJData(HmFunctionAt(caller)))
     *same = PETSC_TRUE;
 
-  /* One rank may make this call alone, so the level cannot become AIJ in it. */
-  PetscCheck(!HmMatIsLevel(A) || A->rmap->size == 1 || strcmp(HmFunctionAt(caller), "MatAIJGetLocalMat") != 0,
-             PETSC_COMM_SELF, PETSC_ERR_SUP,
-             "hipmat: This level of GAMG is on the device alone. MatAssemblyBegin() and MatAssemblyEnd() make it AIJ");
+  if (HmMatIsLevel(A) && !strcmp(HmFunctionAt(caller), "MatAIJGetLocalMat")) PetscCall(HmRefuseParallelLevel(A));
   return PETSC_SUCCESS;
 }
 

@@ -20,6 +20,7 @@ PetscErrorCode HmMatHooksRegister(void)
   PetscCall(HmLevelMaijRegister());
   PetscCall(HmExactPCRegister());
   PetscCall(HmExactFunctionsRegister());
+  PetscCall(HmSymbolsRegister());
   PetscCall(HmILUShiftRegister());
   PetscCall(HmJacobiErrorsRegister());
   PetscCall(HmMultigridCycleRegister());

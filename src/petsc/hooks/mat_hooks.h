@@ -18,6 +18,7 @@ PetscErrorCode HmKroneckerRegister(void);
 PetscErrorCode HmGraphRegister(void);
 PetscErrorCode HmExactPCRegister(void);
 PetscErrorCode HmExactFunctionsRegister(void);
+PetscErrorCode HmSymbolsRegister(void);
 PetscErrorCode HmMultigridCycleRegister(void);
 PetscErrorCode HmSmoothersRegister(void);
 PetscErrorCode HmJacobiErrorsRegister(void);

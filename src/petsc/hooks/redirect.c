@@ -1,8 +1,8 @@
-/* Replaces: entries of the table through which PETSc's shared library calls its own exported functions.
+/* Replaces: entries of the tables through which PETSc's shared library, or the program, calls PETSc's functions.
    Why: some functions have no op, registry or composed function, and a symbol of ours comes before PETSc's only where
-   hipmat is linked first. The program's own calls are not affected.
-   Without it, as in a PETSc that was linked with -Bsymbolic: the hooks that use it do nothing. The results are the
-   same, and the report names the copies. */
+   hipmat is linked first.
+   Without it: the hooks that use it do nothing. That is so for PETSc's own calls if it was linked with -Bsymbolic. The
+   results are then the same, and the report names the copies. */
 #include "petsc/hooks/redirect.h"
 
 #include "petsc/runtime/requests.h"
@@ -23,21 +23,27 @@ enum { CALL_SLOT = -1, ADDRESS_SLOT = -1 };
 typedef void (*Function)(void);
 enum { MOST_TABLES = 8, MOST_SLOTS = 64 };
 
+typedef struct {
+  uintptr_t base, read_only_from, read_only_to;
+  const ElfW(Dyn) * dynamic;
+  bool is_petsc;
+} Library;
+
 static struct {
-  const HmRedirection *table[MOST_TABLES];
+  const HmRedirection *table[MOST_TABLES], *of_program;
   int tables, slots;
   struct {
     Function *address, before;
   } slot[MOST_SLOTS];
-  uintptr_t read_only_from, read_only_to;
+  Library petsc;
 } redirected;
 
 // NOLINTBEGIN(performance-no-int-to-ptr): the loader gives addresses as numbers
-static bool Store(Function *address, Function value)
+static bool Store(const Library *library, Function *address, Function value)
 {
   const uintptr_t size = (uintptr_t)sysconf(_SC_PAGESIZE), page = (uintptr_t)address / size * size;
   /* The loader protects only the whole pages of that range. */
-  const bool read_only = page + size > redirected.read_only_from && page + size <= redirected.read_only_to;
+  const bool read_only = page + size > library->read_only_from && page + size <= library->read_only_to;
   if (read_only && mprotect((void *)page, size, PROT_READ | PROT_WRITE)) return false;
 
   *address = value;
@@ -45,16 +51,22 @@ static bool Store(Function *address, Function value)
   return true;
 }
 
-static void RedirectSlot(const char name[], Function *address)
+static void RedirectPetscSlot(const char name[], Function *address)
 {
   for (int t = 0; t < redirected.tables; t++) {
     for (const HmRedirection *r = redirected.table[t]; r->name && redirected.slots < MOST_SLOTS; r++) {
       if (strcmp(name, r->name) != 0) continue;
       redirected.slot[redirected.slots].address = address;
       redirected.slot[redirected.slots].before = *address;
-      if (Store(address, r->replacement)) redirected.slots++;
+      if (Store(&redirected.petsc, address, r->replacement)) redirected.slots++;
     }
   }
+}
+
+static void RedirectProgramSlot(const Library *library, const char name[], Function *address)
+{
+  for (const HmRedirection *r = redirected.of_program; r && r->name; r++)
+    if (!strcmp(name, r->name)) (void)Store(library, address, r->replacement);
 }
 
 static uintptr_t Entry(const ElfW(Dyn) * dynamic, int tag)
@@ -64,52 +76,56 @@ static uintptr_t Entry(const ElfW(Dyn) * dynamic, int tag)
 }
 
 /* Some loaders have added the library's base to these, and some have not. */
-static const void *AddressEntry(uintptr_t base, const ElfW(Dyn) * dynamic, int tag)
+static const void *AddressEntry(const Library *library, int tag)
 {
-  const uintptr_t address = Entry(dynamic, tag);
-  return (const void *)(address < base ? base + address : address);
+  const uintptr_t address = Entry(library->dynamic, tag);
+  return (const void *)(address < library->base ? library->base + address : address);
 }
 
-static void RedirectRelocations(uintptr_t base, const ElfW(Dyn) * dynamic, int table_tag, int size_tag)
+static void RedirectRelocations(const Library *library, int table_tag, int size_tag)
 {
-  const ElfW(Rela) *relocation = AddressEntry(base, dynamic, table_tag);
-  const ElfW(Sym) *symbols = AddressEntry(base, dynamic, DT_SYMTAB);
-  const char *names = AddressEntry(base, dynamic, DT_STRTAB);
+  const ElfW(Rela) *relocation = AddressEntry(library, table_tag);
+  const ElfW(Sym) *symbols = AddressEntry(library, DT_SYMTAB);
+  const char *names = AddressEntry(library, DT_STRTAB);
 
-  for (size_t left = Entry(dynamic, size_tag) / sizeof *relocation; left; left--, relocation++) {
+  for (size_t left = Entry(library->dynamic, size_tag) / sizeof *relocation; left; left--, relocation++) {
     const int type = (int)ELF64_R_TYPE(relocation->r_info);
     if (type != CALL_SLOT && type != ADDRESS_SLOT) continue;
-    RedirectSlot(names + symbols[ELF64_R_SYM(relocation->r_info)].st_name, (Function *)(base + relocation->r_offset));
+
+    const char *name = names + symbols[ELF64_R_SYM(relocation->r_info)].st_name;
+    Function *address = (Function *)(library->base + relocation->r_offset);
+    if (library->is_petsc) RedirectPetscSlot(name, address);
+    else RedirectProgramSlot(library, name, address);
   }
 }
 
-static int RedirectIfPetsc(struct dl_phdr_info *library, PETSC_UNUSED size_t size, void *inside_petsc)
+static int RedirectLibrary(struct dl_phdr_info *loaded, PETSC_UNUSED size_t size, void *inside_petsc)
 {
-  const ElfW(Dyn) *dynamic = NULL;
-  bool is_petsc = false;
-  redirected.read_only_from = redirected.read_only_to = 0;
-  for (const ElfW(Phdr) *part = library->dlpi_phdr; part < library->dlpi_phdr + library->dlpi_phnum; part++) {
-    const uintptr_t start = library->dlpi_addr + part->p_vaddr;
-    if (part->p_type == PT_LOAD && (uintptr_t)inside_petsc - start < part->p_memsz) is_petsc = true;
-    if (part->p_type == PT_DYNAMIC) dynamic = (const void *)start;
-    if (part->p_type == PT_GNU_RELRO) redirected.read_only_from = start;
-    if (part->p_type == PT_GNU_RELRO) redirected.read_only_to = start + part->p_memsz;
+  Library library = {.base = loaded->dlpi_addr};
+  for (const ElfW(Phdr) *part = loaded->dlpi_phdr; part < loaded->dlpi_phdr + loaded->dlpi_phnum; part++) {
+    const uintptr_t start = library.base + part->p_vaddr;
+    if (part->p_type == PT_LOAD && (uintptr_t)inside_petsc - start < part->p_memsz) library.is_petsc = true;
+    if (part->p_type == PT_DYNAMIC) library.dynamic = (const void *)start;
+    if (part->p_type == PT_GNU_RELRO) library.read_only_from = start;
+    if (part->p_type == PT_GNU_RELRO) library.read_only_to = start + part->p_memsz;
   }
-  if (!is_petsc || !dynamic) return 0;
+  if (!library.dynamic) return 0;
 
-  RedirectRelocations(library->dlpi_addr, dynamic, DT_JMPREL, DT_PLTRELSZ);
-  RedirectRelocations(library->dlpi_addr, dynamic, DT_RELA, DT_RELASZ);
-  return 1;
+  if (library.is_petsc) redirected.petsc = library;
+  RedirectRelocations(&library, DT_JMPREL, DT_PLTRELSZ);
+  RedirectRelocations(&library, DT_RELA, DT_RELASZ);
+  return 0;
 }
 // NOLINTEND(performance-no-int-to-ptr)
 
-static void Begin(void) { (void)dl_iterate_phdr(RedirectIfPetsc, (void *)PCSides[0]); }
+static void Begin(void) { (void)dl_iterate_phdr(RedirectLibrary, (void *)PCSides[0]); }
 
 static PetscErrorCode Finalize(void)
 {
   bool restored = true;
   while (redirected.slots--)
-    restored &= Store(redirected.slot[redirected.slots].address, redirected.slot[redirected.slots].before);
+    restored &=
+        Store(&redirected.petsc, redirected.slot[redirected.slots].address, redirected.slot[redirected.slots].before);
   redirected.slots = redirected.tables = 0;
   PetscCheck(restored, PETSC_COMM_SELF, PETSC_ERR_SYS, "hipmat: PETSc's table of calls could not be restored");
   return PETSC_SUCCESS;
@@ -123,6 +139,12 @@ PetscErrorCode HmRedirect(const HmRedirection table[])
   redirected.table[redirected.tables++] = table;
   HmOnFirstRequest(Begin);
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void HmRedirectProgram(const HmRedirection table[])
+{
+  redirected.of_program = table;
+  HmOnFirstRequest(Begin);
 }
 
 PetscBool HmIsRedirected(const HmRedirection table[])

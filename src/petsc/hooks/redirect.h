@@ -1,4 +1,4 @@
-/* Sends PETSc's own calls of one of its exported functions to another. */
+/* Sends calls of one of PETSc's exported functions to another. */
 #pragma once
 
 #include "petsc/compat/compat.h"
@@ -13,8 +13,11 @@ typedef struct {
 #function, (void (*)(void))(1 ? (replacement) : (function))                                                        \
   }
 
-/* Takes a table that lasts and ends with {NULL}. It is in force from the program's first request for our types until
-   PetscFinalize(). */
+/* For PETSc's own calls. Takes a table that lasts and ends with {NULL}. It is in force from the program's first request
+   for our types until PetscFinalize(). */
 PetscErrorCode HmRedirect(const HmRedirection table[]);
+/* For the calls of the program, and of every library but PETSc's that is loaded at that request, this one included. So
+   a replacement cannot call the original by its name. Takes one table, and is never undone. */
+void HmRedirectProgram(const HmRedirection table[]);
 /* Whether each function of the table has been redirected. */
 PetscBool HmIsRedirected(const HmRedirection table[]);

@@ -203,6 +203,13 @@ static PetscErrorCode HandOverIdentity(Mat A, Mat B)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode HmRefuseParallelLevel(Mat A)
+{
+  PetscCheck(!HmMatIsLevel(A) || A->rmap->size == 1, PETSC_COMM_SELF, PETSC_ERR_SUP,
+             "hipmat: This level of GAMG is on the device alone. MatAssemblyBegin() and MatAssemblyEnd() make it AIJ");
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode HmLevelBecomeAIJ(Mat A)
 {
   const PetscObjectState state = ((PetscObject)A)->state;

@@ -5,6 +5,8 @@
 
 /* Collective. Makes a level one of our AIJ matrices, with the same identity; leaves other matrices alone. */
 PetscErrorCode HmLevelBecomeAIJ(Mat A);
+/* For a function that needs AIJ and that one rank may call alone, so that the level cannot become AIJ in it. */
+PetscErrorCode HmRefuseParallelLevel(Mat A);
 /* Collective. Whatever the host has of the matrix, as a level or as AIJ, gets the device's new values. */
 PetscErrorCode HmLevelRefreshHost(Mat A);
 
