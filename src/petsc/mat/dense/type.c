@@ -51,7 +51,7 @@ static PetscErrorCode ConvertFrom(Mat A, MatType type, MatReuse reuse, Mat *B)
 {
   char host_type[sizeof MATSEQDENSE];
   PetscFunctionBegin;
-  PetscCall(PetscStrncpy(host_type, type, PetscMin(strlen(type) - strlen(VECHIP) + 1, sizeof host_type)));
+  PetscCall(PetscSNPrintf(host_type, sizeof host_type, "%.*s", (int)(strlen(type) - strlen(VECHIP)), type));
   PetscCall(MatConvert(A, host_type, reuse, B));
   PetscCall(HmDenseAdopt(*B));
   PetscFunctionReturn(PETSC_SUCCESS);
