@@ -84,7 +84,7 @@ class Contents(Installed):
         header = self.call("cc", "-E", "-P", self.prefix / "include/hipmat.h", *self.pkg_config("--cflags"))
         ours = re.findall(r"^HIPMAT_EXTERN [^(\[]*?(\w+)[(\[]", (SOURCE / "include/hipmat.h").read_text(), re.MULTILINE)
         exported = set(self.call("nm", "-D", "--defined-only", "--format=just-symbols", self.plugin).split())
-        hooked = re.findall(r"^EXPORTED \w+ (\w+)", (SOURCE / "src/petsc/hooks/symbols.c").read_text(), re.MULTILINE)
+        hooked = re.findall(r"^EXPORT_AS\((\w+)", (SOURCE / "src/petsc/hooks/symbols.c").read_text(), re.MULTILINE)
         self.assertEqual(exported - {*ours, *hooked}, {"PetscDLLibraryRegister_hipmat"})
         (libpetsc,) = re.findall(r"=> (\S*/libpetsc\S*)", self.call("ldd", self.plugin))
         exported |= set(self.call("nm", "-D", "--defined-only", "--format=just-symbols", libpetsc).split())
