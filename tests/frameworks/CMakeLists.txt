@@ -1,13 +1,12 @@
-if(HIPMAT_TEST_PETSC_VECTORS)
-  hipmat_skip_test(frameworks "this PETSc's own device vectors take the place of hipmat's" LABELS hooks)
-  return()
-endif()
-
 add_library(test-frameworks-problem OBJECT problem.c)
 target_include_directories(test-frameworks-problem PUBLIC ../support)
 target_link_libraries(test-frameworks-problem PUBLIC hipmat m)
 
-foreach(program operators callbacks nonlinear)
+set(programs operators nonlinear)
+if(NOT HIPMAT_TEST_PETSC_VECTORS)
+  list(APPEND programs callbacks)
+endif()
+foreach(program IN LISTS programs)
   add_executable(test-frameworks-${program} ${program}.c)
   target_link_libraries(test-frameworks-${program} PRIVATE test-frameworks-problem)
   foreach(ranks 1 2)
@@ -15,6 +14,12 @@ foreach(program operators callbacks nonlinear)
   endforeach()
 endforeach()
 
+
+if(HIPMAT_TEST_PETSC_VECTORS)
+  hipmat_skip_test(frameworks.callbacks "in this PETSc a solve works on the vectors that it is given" LABELS hooks)
+  hipmat_skip_test(frameworks.report "this PETSc's own device vectors take the place of hipmat's" LABELS hooks)
+  return()
+endif()
 hipmat_add_test(NAME frameworks.callbacks.hipcg LABELS hooks COMMAND test-frameworks-callbacks -ksp_type hipcg -pc_type jacobi)
 
 add_executable(test-frameworks-report report.c)

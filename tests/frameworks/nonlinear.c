@@ -175,7 +175,7 @@ static PetscErrorCode Run(const Case *c, Side side, Vec *answer)
     each = (many - few) / (MANY - FEW);
   }
   if (side == OURS) PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%.3f vectors: %.70s\n", each, c->options));
-  Expect(side == HOST || each < MOST_VECTORS, "%s is not on the device", c->options);
+  Expect(side == HOST || each < MOST_VECTORS || !VectorsAreOurs(), "%s is not on the device", c->options);
 
   *answer = p.x;
   Vec *const others[] = {&p.b, &p.work, &p.lower, &p.upper};

@@ -247,7 +247,8 @@ static PetscErrorCode Run(const Case *c, Side side, Vec *answer)
   PetscFunctionBeginUser;
   PetscCall(CreateLaplacian(TypeFor(side), 0.01, &L));
   PetscCall(Build(c, L, &s));
-  if (c->build == Normal || c->build == Transposed || c->build == Nest) PetscCall(ExpectVectorsOn(side, s.A));
+  const bool follows = c->build == Normal || c->build == Transposed || c->build == Nest;
+  if (follows && VectorsAreOurs()) PetscCall(ExpectVectorsOn(side, s.A));
   const PetscBool was_on_device = IsDeviceVector(s.x);
 
   PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
@@ -258,13 +259,14 @@ static PetscErrorCode Run(const Case *c, Side side, Vec *answer)
   PetscCall(MatShift(L, 0.01));
   PetscCall(SolveOnce(c, ksp, &s, 1, &few));
   PetscCall(SolveOnce(c, ksp, &s, FEW, &few));
-  const PetscInt64 calls = Counter("device Vec calls");
+  const char *const counter = VectorsAreOurs() ? "device Vec calls" : "device MatMult calls";
+  const PetscInt64 calls = Counter(counter);
   PetscCall(SolveOnce(c, ksp, &s, MANY, &many));
 
   const double each = (many - few) / (MANY - FEW);
   if (side == OURS) PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%.3f vectors, %s: %.70s\n", each, c->name, c->options));
-  Expect(side == HOST || (each < MOST_VECTORS && Counter("device Vec calls") > calls), "%s is not on the device",
-         c->name);
+  Expect(side == HOST || Counter(counter) > calls, "%s is not on the device", c->name);
+  Expect(side == HOST || each < MOST_VECTORS || !VectorsAreOurs(), "%s moves vectors", c->name);
   Expect(IsDeviceVector(s.x) == was_on_device, "%s changed the type of the solution", c->name);
 
   *answer = s.x;

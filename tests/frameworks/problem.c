@@ -33,6 +33,13 @@ PetscBool IsDeviceVector(Vec v)
 {
   const PetscInt64 before = Counter("device Vec calls");
   PetscScalar sum;
+  if (!VectorsAreOurs()) {
+    PetscBool device;
+    PetscCallAbort(PETSC_COMM_WORLD, PetscObjectTypeCompareAny((PetscObject)v, &device, VECSEQCUDA, VECMPICUDA,
+                                                               VECSEQHIP, VECMPIHIP, ""));
+    return device;
+  }
+
   PetscCallAbort(PETSC_COMM_WORLD, VecDot(v, v, &sum));
   return Counter("device Vec calls") > before ? PETSC_TRUE : PETSC_FALSE;
 }

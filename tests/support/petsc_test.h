@@ -18,6 +18,9 @@ static inline PetscInt64 Counter(const char name[])
   return value;
 }
 
+/* In a PETSc with a GPU the device vectors are PETSc's own, and our counters do not see them. */
+static inline PetscBool VectorsAreOurs(void) { return getenv("HIPMAT_TEST_PETSC_VECTORS") ? PETSC_FALSE : PETSC_TRUE; }
+
 /* From -3 to 3, in both parts of a complex number. */
 static inline PetscScalar SmallScalar(uint64_t *seed)
 {

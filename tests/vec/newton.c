@@ -72,7 +72,7 @@ static PetscErrorCode Compare(PetscInt components, const char options[])
   PetscCall(PetscOptionsInsertString(NULL, options));
   for (int side = OURS; side <= HOST; side++) PetscCall(Solve(side, components, snes + side, x + side));
   PetscCall(ExpectSameEntries(options, x[OURS], x[HOST], 1e2 * PETSC_SQRT_MACHINE_EPSILON));
-  PetscCall(ExpectFewTrips(snes[OURS], x[OURS]));
+  if (VectorsAreOurs()) PetscCall(ExpectFewTrips(snes[OURS], x[OURS]));
   Expect(Counter("host fallbacks") == fallbacks, "%s fell back to the host", options);
 
   for (int side = OURS; side <= HOST; side++) {

@@ -102,7 +102,7 @@ static PetscErrorCode Compare(const Case *c)
 
   const PetscInt64 fallbacks = Counter("host fallbacks"), calls = Counter("device Vec calls");
   PetscCall(VecSwap(x[OURS], b[OURS]));
-  Expect(Counter("host fallbacks") == fallbacks && Counter("device Vec calls") > calls,
+  Expect(Counter("host fallbacks") == fallbacks && (Counter("device Vec calls") > calls || !VectorsAreOurs()),
          "%s kept its vectors on the host", c->options);
   for (int side = OURS; side <= HOST; side++) {
     PetscCall(KSPDestroy(ksp + side));
