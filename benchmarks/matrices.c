@@ -65,7 +65,7 @@ PetscErrorCode CreateEmptyMatrix(const Subject *subject, PetscInt rows, PetscInt
 
 PetscErrorCode CreateHostCopy(const Subject *subject, const Csr *csr, Mat *A)
 {
-  PetscBool aij;
+  PetscBool aij = PETSC_FALSE;
   PetscFunctionBeginUser;
   PetscCall(CreateEmptyMatrix(subject, csr->rows, csr->columns, A));
   PetscCall(IsAij(*A, &aij));

@@ -11,7 +11,7 @@
 /* Coherent, so that the host sees what a kernel writes while the kernel is still running. */
 #define HM_PINNED_FLAGS (hipHostMallocMapped | hipHostMallocCoherent)
 
-#if HIP_VERSION_MAJOR >= 6
+#if HIP_VERSION >= 50700000
 #define HM_COLUMN_MAJOR HIPSPARSE_ORDER_COL
 #else
 #define HM_COLUMN_MAJOR HIPSPARSE_ORDER_COLUMN
