@@ -50,18 +50,17 @@ HM_DEVICE hm_scalar join_block(const hm_scalar *mine, int count)
 /* Waits for a block's parts, and leaves their places ready for the next reduction. No other block waits for anything,
    so they all get to run. A part is its own flag, so the order of pending.hpp is all that it needs; the next
    reduction sees the new markers because a launch ends with a release. */
-template <class Task>
+template <class Task, int Most>
 HM_DEVICE void take_parts(hm_scalar *parts, int count, hm_scalar *sum)
 {
-  hm_scalar part[Task::capacity] = {};
+  hm_scalar part[Most] = {};
   for (bool waiting = true; waiting;) {
     waiting = false;
-    HM_UNROLL for (int j = 0; j < Task::capacity; j++) part[j] =
-        j < count ? load_fresh(parts + (size_t)j * gridDim.x) : zero();
-    HM_UNROLL for (int j = 0; j < Task::capacity; j++) waiting |= pending(part[j]);
+    HM_UNROLL for (int j = 0; j < Most; j++) part[j] = j < count ? load_fresh(parts + (size_t)j * gridDim.x) : zero();
+    HM_UNROLL for (int j = 0; j < Most; j++) waiting |= pending(part[j]);
     if (waiting) pause();
   }
-  HM_UNROLL for (int j = 0; j < Task::capacity; j++)
+  HM_UNROLL for (int j = 0; j < Most; j++)
   {
     sum[j] = Task::join(sum[j], part[j]);
     if (j < count) make_pending(parts + (size_t)j * gridDim.x);
@@ -85,8 +84,13 @@ template <class Task>
 HM_DEVICE bool join_grid(hm_scalar *mine, int count, hm_scalar *partial, hm_scalar *result)
 {
   const bool last = blockIdx.x == gridDim.x - 1;
-  for (unsigned b = threadIdx.x; last && b < blockIdx.x; b += Shape<Task>::threads)
-    take_parts<Task>(partial + b, count, mine);
+  constexpr int group = Task::capacity > 16 ? 16 : Task::capacity; /* more parts and addresses spill on RDNA */
+  static_assert(Task::capacity % group == 0);
+  HM_UNROLL for (int j = 0; j < Task::capacity; j += group)
+  {
+    for (unsigned b = threadIdx.x; last && b < blockIdx.x; b += Shape<Task>::threads)
+      take_parts<Task, group>(partial + (size_t)j * gridDim.x + b, count - j, mine + j);
+  }
   *result = never_pending(join_block<Task>(mine, count));
   if (thread_in_block() >= count) return false;
 
