@@ -22,7 +22,7 @@ hipmat_bench_test(spmv Spmv)
 hipmat_bench_test(modes Modes)
 hipmat_bench_test(public_data PublicData)
 # A GPU's runtime and the sanitizer both reserve more memory than the test's limit.
-if(HIPMAT_BACKEND STREQUAL emu AND NOT HIPMAT_SANITIZE)
+if(HIPMAT_BACKEND STREQUAL emu AND NOT (HIPMAT_SANITIZE OR HIPMAT_PETSC_HAS_CUDA OR HIPMAT_PETSC_HAS_HIP))
   hipmat_bench_test(host_memory HostMemory)
 endif()
 

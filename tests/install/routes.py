@@ -116,7 +116,7 @@ class Contents(Installed):
     def test_tarball(self):
         self.unpack("TGZ", "*.tar.gz", "tar", "xf", None, "-C")
 
-    @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "not a Debian system with dpkg-dev")
+    @unittest.skipUnless(shutil.which("dpkg-shlibdeps") and shutil.which("file"), "it needs dpkg-dev and file")
     def test_deb(self):
         package = self.unpack("DEB", "*.deb", "dpkg-deb", "-x", None)
         if PETSC.startswith("/usr/lib/petsc") and BACKEND != "nvidia":
