@@ -102,7 +102,8 @@ __global__ void __launch_bounds__(default_block)
   hm_scalar sum[X::columns] = {};
   const hm_segment s = a.segments[number];
   const auto *values = values_from<Values>(a, a.first_segment_value + s.value);
-  const auto column = [&](auto e, int k) { return segment_column<decltype(e)::value>(a.index + s.index, s.length, k); };
+  const uint32_t *index = a.index + s.index; /* read inside the lambda, it gives flat loads with clang 17 */
+  const auto column = [=](auto e, int k) { return segment_column<decltype(e)::value>(index, s.length, k); };
   add_entries<Values>(
       a, m, source, lane() / X::lanes, wave_size() / X::lanes, s.length, [&](int k) { return values + k; },
       columns_in((int)s.encoding, column), sum);

@@ -133,6 +133,17 @@ static hm_status find_task_starts(int32_t size, const int32_t *key, int32_t *tas
       });
 }
 
+static HM_DEVICE int32_t longest_row(const hm_csr &a, const hm_schedule &s, int32_t first, int32_t rows)
+{
+  int32_t longest = 0;
+  HM_ROLLED for (int32_t p = first; p < first + rows; p++)
+  {
+    const Span span = triangle_of_row(a, s, s.row[p]);
+    longest = larger(longest, span.end - span.begin);
+  }
+  return longest;
+}
+
 static hm_status make_tasks(hm_csr a, const int32_t *key, hm_schedule *schedule)
 {
   HM_ARENA(arena);
@@ -147,12 +158,7 @@ static hm_status make_tasks(hm_csr a, const int32_t *key, hm_schedule *schedule)
       "tasks", s.task_count, HM_LAMBDA(int32_t t) {
         const int32_t first = task_start[t], rows = (t + 1 < s.task_count ? task_start[t + 1] : s.size) - first;
         const int bits = lane_bits_of(key[first]);
-        int32_t longest = 0;
-        for (int32_t p = first; p < first + rows; p++) {
-          const Span span = triangle_of_row(a, s, s.row[p]);
-          longest = larger(longest, span.end - span.begin);
-        }
-        const int32_t steps = (int32_t)(((int64_t)longest + (1 << bits) - 1) >> bits);
+        const int32_t steps = (int32_t)(((int64_t)longest_row(a, s, first, rows) + (1 << bits) - 1) >> bits);
         s.tasks[t] = hm_task{0, first, steps, (uint16_t)rows, (uint16_t)bits};
         offset[t] = steps * (rows << bits);
       }));
