@@ -38,4 +38,5 @@ PetscErrorCode HmGamgExportRegister(void);
 PetscErrorCode HmJacobiRegister(void);
 PetscErrorCode HmPointBlockRegister(void);
 PetscErrorCode HmBlockJacobiRegister(void);
+PetscErrorCode HmBlockJacobiErrorsRegister(void);
 PetscErrorCode HmGasmRegister(void);

@@ -34,10 +34,10 @@ static PetscErrorCode RegisterVectors(void)
   if (!HM_NATIVE_HIP) PetscCall(HmVecRegister());
   if (!HM_NATIVE_HIP) PetscCall(HmVecRetypingRegister());
   PetscCall(HmDMVecTypeRegister());
-  if (!HmDeviceVectorsAreOurs()) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HmKeptArraysRegister());
+  if (!HmDeviceVectorsAreOurs()) PetscFunctionReturn(HmBlockJacobiErrorsRegister());
 
   PetscCall(HmScatterRegister());
-  PetscCall(HmKeptArraysRegister());
   PetscCall(HmBlockJacobiRegister());
   PetscCall(HmGasmRegister());
   PetscCall(HmNestedSplitsRegister());
