@@ -1,6 +1,12 @@
 /* -mode block: MatMatMult with eight columns of densehip, beside one MatMult. */
 #include "reference.h"
 
+#if defined(PETSC_HAVE_CUDA) && HM_BACKEND_NVIDIA
+#define DEVICE_DENSE MATDENSECUDA /* densehip means the host's type there */
+#else
+#define DEVICE_DENSE MATDENSEHIP
+#endif
+
 enum { WIDTH = 8 };
 enum { ROWS, ONE, TIME, RATIO, ON_BUS, COLUMNS };
 static const Column columns[COLUMNS] = {
@@ -53,7 +59,7 @@ static PetscErrorCode CreateOperands(Trial *t)
     PetscCall(PetscArraycpy(array + j * (size_t)csr->columns, t->reference[j].x, csr->columns));
   PetscCall(MatDenseRestoreArray(t->X, &array));
 
-  if (!t->subject->peer) PetscCall(MatConvert(t->X, MATDENSEHIP, MAT_INPLACE_MATRIX, &t->X));
+  if (!t->subject->peer) PetscCall(MatConvert(t->X, DEVICE_DENSE, MAT_INPLACE_MATRIX, &t->X));
   PetscCall(MatMatMult(t->A, t->X, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &t->Y));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -11,6 +11,8 @@
 /* A PETSc with HIP keeps aijhipsparse for itself, and sellhip is then our only type. */
 #define OUR_AIJ (PetscDefined(HAVE_HIP) ? MATSELLHIP : "aijhipsparse")
 
+/* In a PETSc with a GPU, the device vectors, dense matrices and PetscSF are its own. */
+#define PETSC_VECTORS (getenv("HIPMAT_TEST_PETSC_VECTORS") != NULL)
 #define WORLD PETSC_COMM_WORLD
 #define LENGTH(array) ((int)(sizeof(array) / sizeof *(array)))
 #define CHECK(condition, ...) PetscCheck(condition, PETSC_COMM_SELF, PETSC_ERR_USER, __VA_ARGS__)

@@ -223,6 +223,36 @@ static PetscErrorCode SparseTimesDense(void)
   return PETSC_SUCCESS;
 }
 
+/* In a PETSc with a GPU, the block and the result are of PETSc's own type. */
+static PetscErrorCode SparseTimesDeviceDense(void)
+{
+  MatType type = PETSC_VECTORS && PetscDefined(HAVE_CUDA) ? MATDENSECUDA : MATDENSEHIP;
+  for (int transposed = 0; transposed < 2; transposed++) {
+    const MatProductType product = transposed ? MATPRODUCT_AtB : MATPRODUCT_AB;
+    Pair A, B, X, C;
+    PetscCall(CreateRandom(21, 17, 3, 1, A));
+    PetscCall(CreateRandom(transposed ? 21 : 17, 11, 5, 2, B));
+    BOTH (side) PetscCall(MatConvert(B[HOST], MATDENSE, MAT_INITIAL_MATRIX, &X[side]));
+    PetscCall(MatConvert(X[DEVICE], type, MAT_INPLACE_MATRIX, &X[DEVICE]));
+
+    for (int again = 0; again < 2; again++) {
+      PetscCall(Mark());
+      BOTH (side)
+        PetscCall(Multiply(product, A[side], X[side], again ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, &C[side]));
+      EXPECT_COUNT("device products", >, 0);
+      EXPECT_COUNT("host fallbacks", ==, 0);
+      if (again && setting.ranks == 1) EXPECT_COUNT("bytes to host", <, 17 * (int)sizeof(PetscScalar)); /* a column */
+      PetscCall(SameEntries(C));
+      BOTH (side) PetscCall(MatScale(X[side], 2));
+    }
+    PetscCall(DestroyPair(A));
+    PetscCall(DestroyPair(B));
+    PetscCall(DestroyPair(X));
+    PetscCall(DestroyPair(C));
+  }
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode DenseTimesSparse(void)
 {
   Pair A, C;
@@ -316,6 +346,7 @@ const Case product_cases[] = {CASE(ProductsFollowNewValues, TYPES_ONLY),
                               CASE(SymbolicThenNumeric, 0),
                               CASE(OneOperandOnTheHost, TYPES_ONLY | NO_IDLE_RANK),
                               CASE(SparseTimesDense, 0),
+                              CASE(SparseTimesDeviceDense, TYPES_ONLY),
                               CASE(DenseTimesSparse, TYPES_ONLY | ONE_RANK),
                               CASE(ThreeFactors, TYPES_ONLY),
                               CASE(OperandsAreReplaced, TYPES_ONLY | NO_IDLE_RANK),

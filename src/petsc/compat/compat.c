@@ -63,6 +63,34 @@ PetscErrorCode HmNativePlaceArray(PETSC_UNUSED Vec v, PETSC_UNUSED HmPlacement p
 PetscErrorCode HmLogDeviceFlops(PetscLogDouble flops) { return PetscLogFlops(flops); }
 #endif
 
+#if HM_NATIVE && PETSC_VERSION_GE(3, 19, 0)
+PetscBool HmDenseIsNative(Mat A)
+{
+  const char *type = ((PetscObject)A)->type_name;
+  const bool named = type && strlen(type) > 3 && !strcmp(type + 3, "dense" HM_NATIVE_VEC_TYPE);
+  return named && !HmIsBoundToCPU(A) ? PETSC_TRUE : PETSC_FALSE;
+}
+
+PetscErrorCode HmNativeUseDenseArray(Mat A, hm_access access, PetscScalar **array)
+{
+  PetscScalar *taken;
+  PetscFunctionBegin;
+  if (access == HM_READ) PetscCall(MatDenseGetArrayReadAndMemType(A, (const PetscScalar **)&taken, NULL));
+  else PetscCall(MatDenseGetArrayAndMemType(A, &taken, NULL));
+  *array = taken;
+  if (access == HM_READ) PetscCall(MatDenseRestoreArrayReadAndMemType(A, (const PetscScalar **)&taken));
+  else PetscCall(MatDenseRestoreArrayAndMemType(A, &taken));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+#else
+PetscBool HmDenseIsNative(PETSC_UNUSED Mat A) { return PETSC_FALSE; }
+PetscErrorCode HmNativeUseDenseArray(PETSC_UNUSED Mat A, PETSC_UNUSED hm_access access,
+                                     PETSC_UNUSED PetscScalar **array)
+{
+  return PETSC_ERR_SUP;
+}
+#endif
+
 PetscErrorCode HmViewerWantsSummary(PetscViewer viewer, PetscBool *summary)
 {
   PetscViewerFormat format;

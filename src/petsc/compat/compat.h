@@ -153,6 +153,11 @@ PetscErrorCode HmNativeRestoreArray(Vec v, hm_access access, PetscScalar **array
 typedef enum { HM_PLACE_ARRAY, HM_REPLACE_ARRAY, HM_RESET_ARRAY } HmPlacement;
 PetscErrorCode HmNativePlaceArray(Vec v, HmPlacement placement, const PetscScalar *array);
 
+/* Whether A is one of PETSc's own dense matrices on our device, and is not bound to the host. */
+PetscBool HmDenseIsNative(Mat A);
+/* Its device array, which counts as used with that access. Work on PETSc's stream may follow. */
+PetscErrorCode HmNativeUseDenseArray(Mat A, hm_access access, PetscScalar **array);
+
 PetscErrorCode HmLogDeviceFlops(PetscLogDouble flops);
 
 /* Whether the viewer asks for a description in text, with no entries. */

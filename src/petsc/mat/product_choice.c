@@ -80,12 +80,18 @@ static PetscErrorCode AllSparse(Mat C, PetscBool *all)
 
 PetscErrorCode HmMatProductSetFromOptions(Mat C)
 {
-  PetscBool sparse, on_host;
+  PetscBool sparse, dense, on_host;
   PetscFunctionBegin;
   PetscCall(AllSparse(C, &sparse));
   PetscCall(HostWasAskedFor(C, &on_host));
   if (sparse && !on_host && HmProductModel(C->product)) {
     C->ops->productsymbolic = HmSparseProductSymbolic;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  PetscCall(IsSparseTimesDense(C->product, &dense));
+  if (dense && !on_host && HmDenseIsNative(C->product->B)) {
+    C->ops->productsymbolic = HmDenseProductSymbolic;
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 

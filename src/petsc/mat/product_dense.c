@@ -124,7 +124,9 @@ PetscErrorCode HmDenseProductSymbolic(Mat C)
              "The local sizes of the product's matrices do not match: %" PetscInt_FMT " against %" PetscInt_FMT,
              inner->n, B->rmap->n);
   PetscCall(MatSetSizes(C, rows->n, columns->n, rows->N, columns->N));
-  if (!HmMatIsDense(C)) PetscCall(MatSetType(C, HmDenseIsParallel(B) ? MATMPIDENSEHIP : MATSEQDENSEHIP));
+  MatType like_b = HmDenseIsParallel(B) ? MATMPIDENSEHIP : MATSEQDENSEHIP;
+  if (HmDenseIsNative(B)) like_b = ((PetscObject)B)->type_name;
+  if (!HmMatIsDense(C) && !HmDenseIsNative(C)) PetscCall(MatSetType(C, like_b));
   PetscCall(MatSetUp(C));
 
   C->ops->productsymbolic = HmDenseProductSymbolic;

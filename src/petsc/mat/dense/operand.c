@@ -25,6 +25,19 @@ static PetscErrorCode CopyStaged(const HmDenseOperand *operand, hm_access access
   PetscFunctionReturn(HmError(status));
 }
 
+static PetscErrorCode AcquireNative(Mat A, PetscInt first, PetscInt count, hm_access access, HmDenseOperand *operand)
+{
+  PetscScalar *array;
+  PetscInt stride;
+  PetscFunctionBegin;
+  PetscCall(MatDenseGetLDA(A, &stride));
+  PetscCall(HmNativeUseDenseArray(A, access, &array));
+  const hm_panel whole = {(hm_scalar *)array, A->rmap->n, stride, (int32_t)A->cmap->N};
+  operand->panel = hm_columns(whole, (int32_t)first, (int32_t)count);
+  operand->native = PETSC_TRUE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HmDenseAcquire(Mat A, PetscInt first, PetscInt count, hm_access access, hm_arena *arena,
                               HmDenseOperand *operand)
 {
@@ -33,6 +46,7 @@ PetscErrorCode HmDenseAcquire(Mat A, PetscInt first, PetscInt count, hm_access a
   PetscFunctionBegin;
   *operand = (HmDenseOperand){.first = first};
   PetscCall(HmUseDevice());
+  if (HmDenseIsNative(A)) PetscFunctionReturn(AcquireNative(A, first, count, access, operand));
   if (HmDenseIsOurs(A)) PetscCall(HmDenseGetWindow(A, &window));
   if (HmDenseIsOurs(A)) PetscCall(HmWindowReserve(window, &fits));
 
@@ -50,6 +64,7 @@ PetscErrorCode HmDenseAcquire(Mat A, PetscInt first, PetscInt count, hm_access a
 
 PetscErrorCode HmDenseWritten(const HmDenseOperand *operand, PetscErrorCode error)
 {
+  if (operand->native) return error;
   if (!operand->staged) return HmWindowWritten(operand->window, error);
   return error ? error : CopyStaged(operand, HM_WRITE);
 }

@@ -1,11 +1,12 @@
-/* Some columns of any dense matrix on the device: its own if it is ours and fits, else a temporary copy. */
+/* Some columns of any dense matrix on the device: its own if it lives there and fits, else a temporary copy. */
 #pragma once
 
 #include "petsc/mat/dense/columns.h"
 
 typedef struct {
   hm_panel panel;
-  Mat staged; /* the local matrix, if the panel is a copy */
+  Mat staged;       /* the local matrix, if the panel is a copy */
+  PetscBool native; /* the panel is in one of PETSc's own device matrices */
   PetscInt first;
   HmWindow window;
 } HmDenseOperand;
