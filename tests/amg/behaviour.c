@@ -35,7 +35,9 @@ static PetscErrorCode ExpectSameSolution(const Problem *problem, const char firs
 /* By coordinates, since the host's BLAS may round the rigid body modes according to their addresses. */
 static PetscErrorCode SameBitsEachTime(void)
 {
-  return ExpectSameSolution(&(Problem){ELASTICITY_2D, 900, EVEN, PETSC_TRUE}, "", "", 0);
+  /* PetscSF adds the parts from two other ranks in either order. */
+  const PetscReal tolerance = VectorsAreOurs() || PetscGlobalSize < 3 ? 0 : 1e5 * PETSC_MACHINE_EPSILON;
+  return ExpectSameSolution(&(Problem){ELASTICITY_2D, 900, EVEN, PETSC_TRUE}, "", "", tolerance);
 }
 
 static PetscErrorCode HostSetUpIsPetscs(void)

@@ -23,6 +23,7 @@ COMPLEX = os.environ["BENCH_COMPLEX"] == "1"
 INDEX = "q" if os.environ["BENCH_INDEX64"] == "1" else "i"
 REAL = "f" if os.environ["BENCH_SINGLE"] == "1" else "d"
 SECOND_TYPE = os.environ.get("HIPMAT_TEST_SECOND_TYPE", "aijhipsparse")
+OUR_VECTORS = "HIPMAT_TEST_PETSC_VECTORS" not in os.environ  # the counters do not see PETSc's own
 MAT_CLASS, VEC_CLASS = 1211216, 1211214
 SYMMETRIC = "%%MatrixMarket matrix coordinate real symmetric\n4 4 3\n1 1 2\n3 1 -1\n3 2 5\n"
 RIGHT_HAND_SIDE = b"%%MatrixMarket matrix array real general\n4 1\n1\n2\n3\n4\n"
@@ -177,9 +178,9 @@ class Modes(Bench):
     def test_solves_converge_as_with_aij(self):
         rows = self.bench("-mode solve -scale 0.0001 -types sellhip,aij -hipmat_view")
         self.assertEqual(len(rows), 14)
-        self.assertLess(
-            rows["gamg", "sellhip hipcg"]["second_solve_launches"], rows["gamg", "sellhip"]["second_solve_launches"]
-        )
+        if OUR_VECTORS:
+            fused, plain = (rows["gamg", name]["second_solve_launches"] for name in ("sellhip hipcg", "sellhip"))
+            self.assertLess(fused, plain)
         self.assertGreater(self.counter("device MatMult calls"), 100)
         for (solve, _), row in rows.items():
             self.assertEqual(row["check"], "ok")
@@ -217,7 +218,7 @@ class Modes(Bench):
     def test_vector_kernels_match_the_host(self):
         rows = self.bench("-mode vec -scale 0.0001 -hipmat_view")
         self.assertEqual([row["check"] for row in rows.values()], ["ok"] * 15)
-        if "HIPMAT_TEST_PETSC_VECTORS" not in os.environ:
+        if OUR_VECTORS:
             self.assertGreaterEqual(self.counter("device Vec calls"), 3 * 15)
 
 

@@ -238,6 +238,12 @@ static PetscErrorCode ExpectVectorsOn(Side side, Mat A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscInt64 DeviceCalls(void)
+{
+  if (VectorsAreOurs()) return Counter("device Vec calls");
+  return Counter("device MatMult calls") + Counter("device MatMultTranspose calls");
+}
+
 static PetscErrorCode Run(const Case *c, Side side, Vec *answer)
 {
   System s = {NULL};
@@ -259,13 +265,12 @@ static PetscErrorCode Run(const Case *c, Side side, Vec *answer)
   PetscCall(MatShift(L, 0.01));
   PetscCall(SolveOnce(c, ksp, &s, 1, &few));
   PetscCall(SolveOnce(c, ksp, &s, FEW, &few));
-  const char *const counter = VectorsAreOurs() ? "device Vec calls" : "device MatMult calls";
-  const PetscInt64 calls = Counter(counter);
+  const PetscInt64 calls = DeviceCalls();
   PetscCall(SolveOnce(c, ksp, &s, MANY, &many));
 
   const double each = (many - few) / (MANY - FEW);
   if (side == OURS) PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%.3f vectors, %s: %.70s\n", each, c->name, c->options));
-  Expect(side == HOST || Counter(counter) > calls, "%s is not on the device", c->name);
+  Expect(side == HOST || DeviceCalls() > calls, "%s is not on the device", c->name);
   Expect(side == HOST || each < MOST_VECTORS || !VectorsAreOurs(), "%s moves vectors", c->name);
   Expect(IsDeviceVector(s.x) == was_on_device, "%s changed the type of the solution", c->name);
 

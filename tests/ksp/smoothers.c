@@ -126,8 +126,8 @@ static PetscErrorCode InMultigrid(Mat A, const char setting[], PetscBool one_v_c
   PetscCall(ExpectSameEntries(setting, first, x, 1e-10 * size));
 
   /* A level's first step, and the zeros before the cycle and in the coarse solver. */
-  Expect(fused < separate && (!one_v_cycle || fused <= levels + 1), "%s: %d vector calls, and %d unfused", setting,
-         (int)fused, (int)separate);
+  Expect((fused < separate || !VectorsAreOurs()) && (!one_v_cycle || fused <= levels + 1),
+         "%s: %d vector calls, and %d unfused", setting, (int)fused, (int)separate);
   PetscCall(VecDestroy(&first));
   PetscCall(PairDestroy(&pair));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -82,7 +82,8 @@ static PetscErrorCode SameBitsOnEveryRun(void)
   PetscCall(Mark());
   for (PetscInt run = 1; run < runs; run++) {
     PetscCall(Results(A, pc, x, y + 3));
-    for (int k = 0; k < 3; k++) PetscCall(SameVec(y[k], y[k + 3], 0));
+    const int unordered = PETSC_VECTORS && setting.ranks > 2; /* PetscSF adds the transposed multiply's parts */
+    for (int k = 0; k < 3; k++) PetscCall(SameVec(y[k], y[k + 3], !k && unordered ? TOLERANCE : 0));
   }
   EXPECT_COUNT("device MatSolve calls", ==, (runs - 1) * setting.ranks);
   PetscCall(VecDestroyVecs(6, &y));

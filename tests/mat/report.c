@@ -47,7 +47,7 @@ static PetscErrorCode LogHasOurEvents(void)
   PetscCall(EndCapture(&viewer, &text));
   EXPECT_TEXT(text, "HipmatUpload");
   EXPECT_TEXT(text, "HipmatSetUp");
-  if (setting.ranks > 1) EXPECT_TEXT(text, "HipmatHalo");
+  if (setting.ranks > 1) EXPECT_TEXT(text, PETSC_VECTORS ? "SFBcastBegin" : "HipmatHalo");
   return DestroyPair(A);
 }
 

@@ -58,6 +58,8 @@ def translate(words, for_hipmat, data):
 
 def comparable_lines(output):
     output = re.sub(r"aij(sellhip|hipsparse)", "aij", output).replace("< 1.e-11", "0.").replace("HIPSPARSE", "PETSC")
+    if launch.PETSC_VECTORS:
+        output = re.sub(r"\b(seq|mpi)(dense|)(cuda|hip)\b", r"\1\2", output)
     output = re.sub(DESCRIPTIVE_LINE, "", output, flags=re.MULTILINE)
     return [" ".join(line.split()) for line in output.splitlines() if line.strip()]
 

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SKIPPED = 77
+# In a PETSc with a GPU, the device vectors and dense matrices are its own.
+PETSC_VECTORS = "HIPMAT_TEST_PETSC_VECTORS" in os.environ
 TIME_LIMIT = 240
 TYPES = ["sellhip", os.environ.get("HIPMAT_TEST_SECOND_TYPE", "aijhipsparse")]
 

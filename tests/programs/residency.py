@@ -4,6 +4,7 @@ Each case runs for two numbers of iterations, and the difference in bytes moved 
 operation that fell back to the host would move at least one whole vector in each.
 """
 
+import re
 import sys
 from collections import namedtuple
 
@@ -47,7 +48,18 @@ def list_cases(part):
         if (tutorial, solver) not in IMPOSSIBLE and solver != "control"
     ]
     choices = [*choices[:: STRIDES[part]], ("ksp-ex45", "control", 1)]
+    if launch.PETSC_VECTORS:  # a solve then works on the vectors that it is given
+        choices = [choice for choice in choices if choice[1] != "mg-host-dm"]
     return [Case(" ".join(map(str, c)), *c, launch.TYPES[i // 2 % 2]) for i, c in enumerate(choices)]
+
+
+def bytes_moved(run, ranks):
+    """PETSc logs the copies of its own vectors: a count and a rank's megabytes for each direction, then a share."""
+    ours = int(run.report["bytes to host"]) + int(run.report["bytes to device"])
+    if not launch.PETSC_VECTORS:
+        return ours
+    *_, up, _, down, _ = re.search(r"^KSPSolve .*", run.errors, re.MULTILINE)[0].split()
+    return ours + 1e6 * ranks * (float(up) + float(down))
 
 
 def judge(settings, case):
@@ -56,12 +68,13 @@ def judge(settings, case):
     for iterations in (FEW, MANY):
         fixed_work = f"-snes_type ksponly -ksp_type gmres -ksp_convergence_test skip -ksp_max_it {iterations}"
         words = [*launch.type_options(case.mat_type, "hip"), *f"{size} {fixed_work} {SOLVERS[case.solver]}".split()]
+        words += ["-log_view", "ascii:stderr"] if launch.PETSC_VECTORS else []
         run = launch.run(settings, source, case.ranks, [*words, "-ksp_converged_reason"], True)
         if run.status:
             return run.failure(run.cause())
         if run.iterations() != [("converged", str(iterations))]:
             return run.failure(f"took {run.iterations()}, not one solve of {iterations} iterations")
-        moved.append(int(run.report["bytes to host"]) + int(run.report["bytes to device"]))
+        moved.append(bytes_moved(run, case.ranks))
 
     vectors = (moved[1] - moved[0]) / (MANY - FEW) / (unknowns * settings.scalar_bytes)
     finding = f"{case.mat_type} moves {vectors:.2f} vectors in an iteration"

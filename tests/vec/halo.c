@@ -138,7 +138,10 @@ int main(int argc, char **argv)
     PetscCall(CreateGraph(number, &g));
     if (number % 2) PetscCall(FailOnOneRank(&g));
     for (int d = HM_TO_LEAVES; d <= HM_TO_ROOTS; d++) {
-      for (int u = 0; u < LENGTH(units); u++) PetscCall(Compare(&g, (HmDirection)d, HM_REPLACE, MPI_REPLACE, units[u]));
+      for (int u = 0; u < LENGTH(units); u++) {
+        if (HM_NATIVE && d == HM_TO_ROOTS && units[u] != sizeof(PetscScalar)) continue; /* see HmMove */
+        PetscCall(Compare(&g, (HmDirection)d, HM_REPLACE, MPI_REPLACE, units[u]));
+      }
       for (size_t bytes = sizeof(PetscScalar); bytes <= LARGEST_UNIT; bytes *= 3) {
         const int ordered = !HM_COMPLEX && bytes == sizeof(PetscScalar); /* PetscSF compares nothing else */
         PetscCall(Compare(&g, (HmDirection)d, HM_ADD, MPIU_SUM, bytes));

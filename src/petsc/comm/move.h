@@ -6,7 +6,8 @@
 
 typedef enum { HM_TO_LEAVES, HM_TO_ROOTS } HmDirection;
 
-/* Where entries stay on their rank, both arrays must be on the same side. */
+/* Where entries stay on their rank, both arrays must be on the same side. A PetscSF that does the work joins the
+   leaves of one root in no fixed order, and lets them replace it only if the unit is one scalar. */
 typedef struct {
   HmDirection direction;
   hm_join join; /* HM_REPLACE for any type; HM_ADD, HM_KEEP_LARGER or HM_KEEP_SMALLER for blocks of scalars */
