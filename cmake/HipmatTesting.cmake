@@ -19,6 +19,8 @@ if(HIPMAT_PETSC_HAS_HIP OR (HIPMAT_PETSC_HAS_CUDA AND HIPMAT_BACKEND STREQUAL nv
 endif()
 if(HIPMAT_PETSC_HAS_HIP) # which keeps aijhipsparse for itself
   list(APPEND HIPMAT_TEST_ENVIRONMENT HIPMAT_TEST_SECOND_TYPE=sellhip)
+elseif(HIPMAT_TEST_PETSC_VECTORS) # where densehip means the host's type
+  list(APPEND HIPMAT_TEST_ENVIRONMENT HIPMAT_TEST_DENSE_TYPE=densecuda)
 endif()
 
 # hipmat_add_test(NAME name [RANKS count] [LABELS ...] [TIMEOUT seconds] [ENVIRONMENT NAME=value...]

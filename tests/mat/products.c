@@ -226,7 +226,7 @@ static PetscErrorCode SparseTimesDense(void)
 /* In a PETSc with a GPU, the block and the result are of PETSc's own type. */
 static PetscErrorCode SparseTimesDeviceDense(void)
 {
-  MatType type = PETSC_VECTORS && PetscDefined(HAVE_CUDA) ? MATDENSECUDA : MATDENSEHIP;
+  MatType type = getenv("HIPMAT_TEST_DENSE_TYPE") ? getenv("HIPMAT_TEST_DENSE_TYPE") : MATDENSEHIP;
   for (int transposed = 0; transposed < 2; transposed++) {
     const MatProductType product = transposed ? MATPRODUCT_AtB : MATPRODUCT_AB;
     Pair A, B, X, C;

@@ -19,12 +19,13 @@ from pathlib import Path
 import launch
 
 QUICK = ["ex5_sell_5", "ex5_sell_10", "ex28_4_mat_factor_type-icc", "ex123_3_cuda", "ex132_2_cuda", "ex19_hip_1"]
+DENSE_TYPE = os.environ.get("HIPMAT_TEST_DENSE_TYPE", "densehip")
 # PETSc's name, ours, and the host's.
 NAMES = [
     (r"^aij,aijcusparse$", "aij,aijhipsparse", "aij"),
     (r"^(seq|mpi|)aij(cu|hip)sparse$", r"\1aijhipsparse", r"\1aij"),
     (r"^(seq|mpi|)sell(cuda|hip|)$", r"\1sellhip", r"\1aij"),
-    (r"^(seq|mpi|)dense(cuda|hip)$", r"\1densehip", r"\1dense"),
+    (r"^(seq|mpi|)dense(cuda|hip)$", rf"\1{DENSE_TYPE}", r"\1dense"),
     (r"^(seq|mpi)(cuda|hip)$", r"\1hip", r"\1"),
     (r"^(cuda|hip)$", "hip", "standard"),
     (r"^(cu|hip)sparse$", "hipsparse", "petsc"),
