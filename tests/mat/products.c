@@ -125,6 +125,12 @@ static PetscErrorCode SquareOfAFullMatrix(void)
   Pair A;
   Mat C;
   PetscCall(PetscOptionsGetInt(NULL, NULL, "-full_size", &n, NULL));
+  /* The first temporary of any size takes a block as large as the device's cache. */
+  PetscCall(CreateRandom(9, 9, 3, 1, A));
+  PetscCall(MatMatMult(A[DEVICE], A[DEVICE], MAT_INITIAL_MATRIX, PETSC_DEFAULT, &C));
+  PetscCall(MatDestroy(&C));
+  PetscCall(DestroyPair(A));
+
   PetscCall(CreateRandom(n, n, n, 1, A));
   PetscCall(HipmatGetCounter("peak device memory", &before));
   PetscCall(Mark());

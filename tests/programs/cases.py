@@ -84,9 +84,17 @@ def first_difference(ours, host):
     return None
 
 
+def slower_convergence(ours, host):
+    """By the lines of the monitors, and of solves that failed."""
+    steps = [output.count("KSP Residual norm") for output in (ours, host)]
+    if ours.count("DIVERGED") > host.count("DIVERGED") or not 0 < steps[0] <= 1.2 * steps[1] + 2:
+        return f"prints {steps[0]} residuals where aij prints {steps[1]}, or diverges"
+    return None
+
+
 def judge(settings, case):
-    def run(for_hipmat):
-        words = list(translate(case.words, for_hipmat, settings.data))
+    def run(for_hipmat, *more):
+        words = [*translate(case.words, for_hipmat, settings.data), *more]
         return launch.run(settings, case.source, case.ranks, words, for_hipmat)
 
     host = run(False)
@@ -96,6 +104,10 @@ def judge(settings, case):
 
     ours = run(True)
     problem = ours.cause() if ours.status else first_difference(ours.output, host.output)
+    if problem and not ours.status and ours.count("device AMG levels"):  # its aggregates are not PETSc's
+        alike = run(True, "-hipmat_gamg_setup", "host")
+        problem = alike.cause() if alike.status else first_difference(alike.output, host.output)
+        problem = problem or slower_convergence(ours.output, host.output)
     if host.status:
         problem = f"with aij: {host.cause()}"
     if not problem:
