@@ -91,6 +91,12 @@ static PetscErrorCode Change(Pair A, uint64_t seed)
 {
   const Edit *edit = &edits[seed % (uint64_t)(edit_count - 1)];
   PetscCall(PetscInfo(NULL, "model: %s\n", edit->name));
+
+  /* Transposed in place, AIJ keeps its ops for inodes though it may have none left, and an ordering then crashes. */
+  if (!strcmp(edit->name, "TransposeInPlace")) {
+    BOTH (side) PetscCall(MatSetOption(A[side], MAT_USE_INODES, PETSC_FALSE));
+    BOTH (side) PetscCall(Assemble(A[side]));
+  }
   BOTH (side) CALL_AND_SAY(edit->apply(A[side], seed / 64), "in %s", edit->name);
   return PETSC_SUCCESS;
 }
@@ -137,6 +143,22 @@ static PetscErrorCode Lend(Pair A, uint64_t seed)
   return FreeLent(&arrays);
 }
 
+/* An assembly forgets the structural symmetry if the nonzero state has moved, which it also does with no new pattern:
+   in MatSetType(), and in a parallel duplicate's first assembly that allows new entries. The two may do that at
+   different steps. So ours may always forget, and may know more than aij if the step added or dropped no entry. */
+static PetscErrorCode ShareKnownStructure(Pair A, const MatInfo *before)
+{
+  PetscBool known[2], value[2];
+  MatInfo after;
+  PetscCall(MatGetInfo(A[HOST], MAT_GLOBAL_SUM, &after));
+  BOTH (side) PetscCall(MatIsStructurallySymmetricKnown(A[side], known + side, value + side));
+  if (!known[HOST] && after.nz_used != before->nz_used) return PETSC_SUCCESS;
+
+  BOTH (side)
+    if (!known[side] && known[!side]) PetscCall(MatSetOption(A[side], MAT_STRUCTURALLY_SYMMETRIC, value[!side]));
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode Sequence(uint64_t seed)
 {
   static PetscErrorCode (*const steps[])(Pair, uint64_t) = {Change,   Change,   Change,   Change,  Change,    Change,
@@ -148,8 +170,11 @@ static PetscErrorCode Sequence(uint64_t seed)
   PetscCall(CreateRandom(n, n, 1 + (PetscInt)(Hash(seed, 0, 2) % 6), seed, A));
   for (uint64_t step = 1; step <= STEPS; step++) {
     const uint64_t kind = Hash(seed, step, 0) % LENGTH(steps);
+    MatInfo before;
+    PetscCall(MatGetInfo(A[HOST], MAT_GLOBAL_SUM, &before));
     PetscCall(PetscInfo(NULL, "model: step of kind %d\n", (int)kind));
     PetscCall(steps[kind](A, Hash(seed, step, 1)));
+    PetscCall(ShareKnownStructure(A, &before));
     CALL_AND_SAY(SameFlags(A), "after a step of kind %d", (int)kind);
   }
   PetscCall(SameMatrix(A));
